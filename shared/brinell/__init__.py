@@ -1,0 +1,29 @@
+"""Rolling-bearing diagnosis. Arrays are ``(channels, samples)``; a 1-D array is one channel."""
+
+from importlib import import_module
+from typing import Any
+
+# Names load on first use, so that `brinell --help` does not wait for Numba and ONNX Runtime.
+_HOMES = {
+    "Bearing": "brinell.bearing",
+    "BrinellError": "brinell.errors",
+    "Recording": "brinell.recording",
+    "diagnose": "brinell.diagnosis.verdict",
+    "load_model": "brinell.models.runtime",
+    "mmde": "brinell.dsp.mmde",
+    "mvmd": "brinell.dsp.mvmd",
+    "read_recording": "brinell.files.read",
+    "reconstruct": "brinell.dsp.reconstruction",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'brinell' has no attribute {name!r}")
+    globals()[name] = getattr(import_module(_HOMES[name]), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,33 @@
+"""Errors that Brinell raises on purpose. Each message names the cause and, where there is one, the cure."""
+
+from pydantic import ValidationError
+
+
+class BrinellError(Exception):
+    """The root of all of them."""
+
+
+class InputError(BrinellError, ValueError):
+    """An argument, file, message or setting cannot be used."""
+
+
+class SignalError(InputError):
+    """The samples themselves cannot be analysed: not finite, flat or too few."""
+
+
+class MisfitError(InputError):
+    """A recording does not fit a model: other channels, too low a rate, or no speed."""
+
+
+class BundleError(InputError):
+    """A model bundle is damaged or fails its self-test."""
+
+
+def explain(error: ValidationError) -> str:
+    """Put pydantic's first few complaints on one line, without the input, which may be huge or secret."""
+    complaints = []
+    for item in error.errors(include_url=False, include_input=False)[:3]:
+        place = ".".join(map(str, item["loc"]))
+        text = item["msg"].removeprefix("Value error, ")
+        complaints.append(f"{place}: {text}" if place else text)
+    return "; ".join(complaints)
