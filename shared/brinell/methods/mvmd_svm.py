@@ -1,0 +1,40 @@
+"""Features of `mvmd-svm`: MVMD, reconstruction from the best modes, then MMDE (Mao et al.)."""
+
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from brinell.bearing import Bearing
+from brinell.dsp.mmde import dispersion_entropies
+from brinell.dsp.mvmd import MAX_MODES, even_centres, fit_filter_bank
+from brinell.dsp.reconstruction import Ranking, rebuild
+from brinell.methods.extractor import Extractor
+
+# The paper's MMDE settings.
+EMBEDDING, CLASSES, DELAY, SCALES = 2, 5, 1, 20
+
+
+class MvmdSvm(Extractor):
+    method: Literal["mvmd-svm"] = "mvmd-svm"
+    modes: int = Field(7, ge=1, le=MAX_MODES)
+    alpha: float = Field(2000, gt=0, le=1e9)
+    ranking: Ranking = "comprehensive"
+    keep: int = Field(4, ge=1, le=MAX_MODES)
+    share: float | None = Field(None, gt=0, le=1)
+
+    def features(self) -> dict[str, int]:
+        return {f"mmde_{scale}": 1 for scale in range(1, SCALES + 1)}
+
+    def extract(
+        self, signal: np.ndarray, starts: np.ndarray, mask: np.ndarray, rpm: float | None, bearing: Bearing | None
+    ) -> np.ndarray:
+        scales = np.flatnonzero(mask) + 1
+        rows = [self.entropies(self.centred_window(signal, start), scales)[0] for start in starts]
+        return np.array(rows, np.float32)
+
+    def entropies(self, window: np.ndarray, scales: np.ndarray) -> np.ndarray:
+        """``(1 + channels, scales)``: MMDE of the reconstructed window, then each channel's own entropy."""
+        bank = fit_filter_bank(window, even_centres(self.modes), self.alpha, 0)
+        denoised = rebuild(bank, self.ranking, self.keep, self.share).astype(np.float64)
+        return dispersion_entropies(denoised, scales, EMBEDDING, CLASSES, DELAY)

@@ -1,0 +1,1 @@
+"""Trained models: the bundle format, and inference with ONNX Runtime."""
