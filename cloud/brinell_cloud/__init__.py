@@ -1,0 +1,1 @@
+"""The cloud side: training, the REST service and the demo."""

@@ -1,0 +1,114 @@
+"""Labelled recordings, checked and cut into windows before any long work starts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from brinell.bearing import Bearing, LabelFault
+from brinell.diagnosis.quality import find_defect
+from brinell.errors import InputError
+from brinell.files.manifest import read_manifest
+from brinell.recording import Recording
+
+MAX_WINDOWS = 100
+MAX_CLASSES = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    """A labelled recording, or a stretch of one."""
+
+    place: str
+    """Where it came from, for messages."""
+    recording: Recording
+    label: str
+    fault: LabelFault | None = None
+    bearing: Bearing | None = None
+    specimen: str | None = None
+    condition: str | None = None
+    channel_choice: str | None = None
+    starts: np.ndarray = field(default_factory=lambda: np.zeros(0, int))
+    """First sample of each window; `prepare` sets it."""
+    rows: np.ndarray | None = None
+    """The windows in use, if not all. Only the paper's split deals out single windows."""
+
+    @property
+    def windows(self) -> int:
+        return len(self.starts if self.rows is None else self.rows)
+
+    def cut(self, start: int, stop: int, window: int) -> "Example":
+        """A stretch that is a recording of its own, so nothing computed on it can see the rest."""
+        count = np.count_nonzero((self.starts >= start) & (self.starts + window <= stop))
+        return replace(self, recording=self.recording.cut(start, stop), starts=_spread(stop - start, window, count))
+
+
+def load_examples(manifest: Path) -> list[Example]:
+    examples = []
+    for row in read_manifest(manifest):
+        recording = compact(row.read())
+        bearing = Bearing.parse(row.bearing) if row.bearing else None
+        examples.append(
+            Example(row.place, recording, row.label, row.fault, bearing, row.specimen, row.condition, row.channels)
+        )
+    return examples
+
+
+def compact(recording: Recording) -> Recording:
+    """Single precision halves the memory of a training set, and is finer than any accelerometer."""
+    return replace(recording, samples=recording.samples.astype(np.float32, copy=False))
+
+
+def prepare(examples: Sequence[Example], window: int, windows_per_file: int | None) -> list[Example]:
+    """Check the set, bring it to its lowest sample rate so that the rate gives no label away, and place windows."""
+    _check_labels(examples)
+    first = examples[0]
+    rate = min(example.recording.sample_rate for example in examples)
+    prepared = []
+    for example in examples:
+        if len(example.recording.samples) != len(first.recording.samples):
+            raise InputError(
+                f"{example.place}: it has {len(example.recording.samples)} channel(s), but {first.place} has "
+                f"{len(first.recording.samples)}; choose the same channels in every recording"
+            )
+        if defect := find_defect(example.recording):
+            raise InputError(f"{example.place}: {defect}")
+        recording = compact(replace(example.recording.at_rate(rate), sample_rate=rate))
+        if len(recording) < window:
+            raise InputError(
+                f"{example.place}: too few samples: {len(recording)} at {rate:g} Hz, and a window takes {window}; "
+                "use a longer recording or a smaller --window"
+            )
+        count = windows_per_file or min(2 * len(recording) // window - 1, MAX_WINDOWS)
+        prepared.append(replace(example, recording=recording, starts=_spread(len(recording), window, count)))
+    return prepared
+
+
+def label_faults(examples: Sequence[Example]) -> dict[str, LabelFault]:
+    """What each label stands for, where that is given."""
+    seen: dict[str, Example] = {}
+    for example in examples:
+        if example.fault and (other := seen.setdefault(example.label, example)).fault != example.fault:
+            raise InputError(
+                f"{example.place}: label {example.label!r} stands for {example.fault} here and for "
+                f"{other.fault} in {other.place}; give each label one fault"
+            )
+    return {label: example.fault for label, example in seen.items() if example.fault}
+
+
+def _check_labels(examples: Sequence[Example]) -> None:
+    labels = {example.label for example in examples}
+    if not examples:
+        raise InputError("there are no labelled recordings to train on")
+    if len(labels) == 1:
+        raise InputError(
+            f"{examples[0].place}: every recording is labelled {examples[0].label!r}; training needs two labels or more"
+        )
+    if len(labels) > MAX_CLASSES:
+        raise InputError(f"there are {len(labels)} labels, and the limit is {MAX_CLASSES}")
+    label_faults(examples)
+
+
+def _spread(length: int, window: int, count: int) -> np.ndarray:
+    return np.unique(np.linspace(0, length - window, max(count, 1)).astype(int))

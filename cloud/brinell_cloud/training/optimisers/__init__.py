@@ -1,0 +1,7 @@
+"""Population searches. Each is a generator behind one interface: see `search.minimise`."""
+
+from brinell_cloud.training.optimisers.gndo import gndo
+from brinell_cloud.training.optimisers.mpa import mpa
+from brinell_cloud.training.optimisers.search import Budget, Optimiser, Outcome, minimise
+
+__all__ = ["Budget", "Optimiser", "Outcome", "gndo", "minimise", "mpa"]

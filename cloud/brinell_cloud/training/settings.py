@@ -1,0 +1,34 @@
+"""What a user can choose about a training run."""
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from brinell.methods.extractor import MAX_WINDOW, MIN_WINDOW
+from brinell.recording import DEFAULT_WINDOW
+
+Split = Literal["paper", "time", "condition", "specimen"]
+MethodName = Literal["mvmd-svm"]
+DEFAULT_METHOD: MethodName = "mvmd-svm"
+
+# Called with a stage, the steps done and due in it, and the best cost so far if the stage is a search.
+Progress = Callable[[str, int, int, float | None], None]
+
+
+def silent(stage: str, done: int, total: int, best: float | None) -> None:
+    """Progress that nobody watches."""
+
+
+class TrainingSettings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    method: MethodName = DEFAULT_METHOD
+    window: int = Field(DEFAULT_WINDOW, ge=MIN_WINDOW, le=MAX_WINDOW)
+    windows_per_file: int | None = Field(None, ge=1, le=10_000)
+    """By default windows overlap by half, up to `examples.MAX_WINDOWS` a recording."""
+    split: Split | None = None
+    """By default the strictest that leaves every label in every training fold."""
+    seed: int = Field(0, ge=0, lt=2**31)
+    options: dict[str, Any] = {}
+    """The method's own."""
