@@ -5,8 +5,10 @@ from typing import Any
 
 # Names load on first use, so that `brinell --help` does not wait for Numba and ONNX Runtime.
 _HOMES = {
+    "Baseline": "brinell.diagnosis.baseline",
     "Bearing": "brinell.bearing",
     "BrinellError": "brinell.errors",
+    "Nameplate": "brinell.diagnosis.point",
     "Recording": "brinell.recording",
     "diagnose": "brinell.diagnosis.verdict",
     "load_model": "brinell.models.runtime",

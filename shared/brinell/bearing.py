@@ -1,7 +1,9 @@
 """Bearing kinematics: how often a defect on each part is struck."""
 
 import math
+import re
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Annotated, Literal, get_args
 
 from pydantic import AfterValidator
@@ -12,6 +14,15 @@ Part = Literal["inner_race", "outer_race", "ball", "cage"]
 PARTS: tuple[Part, ...] = get_args(Part)
 # What a label stands for: a failing part, or "none" for a healthy bearing.
 LabelFault = Literal["none", "inner_race", "outer_race", "ball", "cage"]
+
+# Name: geometry and its source. Makers build one size with different insides, so prefer your maker's figures.
+CATALOGUE = {
+    "6203": ("8:0.2656:1.122", "SKF 6203-2RS JEM, Case Western Reserve University Bearing Data Center"),
+    "6205": ("9:0.3126:1.537", "SKF 6205-2RS JEM, Case Western Reserve University Bearing Data Center"),
+    "NICE": ("8:0.235:1.245", "Test rig of the MFPT fault data sets (Bechhoefer)"),
+    "UER204": ("8:7.92:34.55", "LDK UER204, XJTU-SY bearing data sets (Wang, Lei, Li and Li, 2020)"),
+    "ZA2115": ("16:0.331:2.815:15.17", "Rexnord ZA-2115, IMS bearing data (Qiu, Lee, Lin and Yu, 2006)"),
+}
 
 
 @dataclass(frozen=True)
@@ -43,16 +54,39 @@ class Bearing:
         )
 
     @classmethod
+    def from_orders(
+        cls, bpfo: float, bpfi: float, bsf: float | None = None, ftf: float | None = None
+    ) -> "Bearing":
+        """From a maker's table. BSF and FTF follow from the other two if the contact angle is 0."""
+        if not 1 < bpfo < bpfi < 500:
+            raise InputError("bpfo and bpfi are orders (multiples of the shaft speed, not Hz), with 1 < bpfo < bpfi")
+        ratio = (bpfi - bpfo) / (bpfi + bpfo)
+        bsf = (1 - ratio**2) / (2 * ratio) if bsf is None else bsf
+        ftf = (1 - ratio) / 2 if ftf is None else ftf
+        if not (0.1 < ftf < 0.5 and 0.2 < bsf < 500):
+            raise InputError("ftf must be an order from 0.1 to 0.5, and bsf one from 0.2 to 500")
+        return cls(bpfo, bpfi, bsf, ftf)
+
+    @classmethod
+    @lru_cache(maxsize=1024)
     def parse(cls, text: str) -> "Bearing":
-        """Read ``balls:ball_diameter:pitch_diameter[:contact_angle]``."""
+        """Read a catalogue name, a geometry such as ``9:7.94:39.04``, or orders such as ``bpfo=3.58,bpfi=5.42``."""
+        # Seals, shields and clearance do not change the geometry.
+        named = re.fullmatch(r"(?:SKF)? ?(\d{4})(?:[-/ A-Z][-/ \w]*)?|(.*)", text.strip().upper(), re.DOTALL)
+        name = (named[1] or named[2].replace("-", "")) if named else ""
+        plain = CATALOGUE[name][0] if name in CATALOGUE else text
         try:
-            balls, ball, pitch, *angle = map(float, text.split(":"))
-            (contact_angle,) = angle or [0.0]
-        except ValueError:
+            if "=" in plain:
+                pairs = (pair.split("=") for pair in re.split("[,;]", plain.casefold()))
+                return cls.from_orders(**{key.strip(): float(value) for key, value in pairs})
+            return cls.from_geometry(*map(float, plain.split(":")))  # type: ignore[arg-type]
+        except InputError:
+            raise
+        except (ValueError, TypeError):
             raise InputError(
-                f"unknown bearing {text!r}: give balls:ball_diameter:pitch_diameter[:contact_angle]"
+                f"unknown bearing {text!r}: give balls:ball_diameter:pitch_diameter[:contact_angle], orders as "
+                f"bpfo=3.58,bpfi=5.42[,bsf=2.36,ftf=0.40], or one of {', '.join(CATALOGUE)}"
             ) from None
-        return cls.from_geometry(balls, ball, pitch, contact_angle)  # type: ignore[arg-type]
 
     def order(self, part: Part) -> float:
         """Impacts per shaft turn. A damaged ball strikes both races, so twice per spin."""

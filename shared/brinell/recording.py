@@ -34,6 +34,8 @@ class Recording:
     rpm: float | None = None
     time: datetime | None = None
     """Of the first sample."""
+    speed: np.ndarray | None = None
+    """In rpm at every sample, where a speed that varies is known."""
 
     def __post_init__(self) -> None:
         samples = as_channels(self.samples)
@@ -44,6 +46,8 @@ class Recording:
             raise InputError(f"the sample rate must be from 1 to 1,000,000 Hz, not {self.sample_rate:g}")
         if self.rpm is not None and not 0 <= self.rpm <= MAX_RPM:
             raise InputError(f"the speed must be from 0 to 1,000,000 rpm, not {self.rpm:g}")
+        if self.speed is not None and np.shape(self.speed) != samples.shape[1:]:
+            raise InputError("speed needs one value for each sample")
         object.__setattr__(self, "samples", samples)
         object.__setattr__(self, "channels", names)
         object.__setattr__(self, "unit", parse_unit(self.unit) if self.unit else None)
@@ -57,7 +61,8 @@ class Recording:
 
     def cut(self, start: int, stop: int) -> "Recording":
         time = self.time and self.time + timedelta(seconds=start / self.sample_rate)
-        return replace(self, samples=self.samples[:, start:stop], time=time)
+        speed = None if self.speed is None else self.speed[start:stop]
+        return replace(self, samples=self.samples[:, start:stop], time=time, speed=speed)
 
     def at_rate(self, sample_rate: float) -> "Recording":
         """Downsample. Upsampling is refused, since it cannot bring the missing band back."""
@@ -69,7 +74,7 @@ class Recording:
                 f"the recording is at {self.sample_rate:g} Hz, below the {sample_rate:g} Hz that is needed"
             )
         samples = downsample(np.asarray(self.samples, np.float64), ratio) if len(self) else self.samples
-        return replace(self, samples=samples, sample_rate=sample_rate)
+        return replace(self, samples=samples, sample_rate=sample_rate, speed=None)
 
 
 def span_length(sample_rate: float, rpm: float | None, window: int = DEFAULT_WINDOW) -> int:

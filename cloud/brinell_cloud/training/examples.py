@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from brinell.bearing import Bearing, LabelFault
-from brinell.diagnosis.quality import find_defect
+from brinell.diagnosis.quality import Signal, find_defect, find_unusable
 from brinell.errors import InputError
 from brinell.files.manifest import read_manifest
 from brinell.recording import Recording
@@ -72,14 +72,15 @@ def prepare(examples: Sequence[Example], window: int, windows_per_file: int | No
                 f"{example.place}: it has {len(example.recording.samples)} channel(s), but {first.place} has "
                 f"{len(first.recording.samples)}; choose the same channels in every recording"
             )
-        if defect := find_defect(example.recording):
-            raise InputError(f"{example.place}: {defect}")
         recording = compact(replace(example.recording.at_rate(rate), sample_rate=rate))
         if len(recording) < window:
             raise InputError(
                 f"{example.place}: too few samples: {len(recording)} at {rate:g} Hz, and a window takes {window}; "
                 "use a longer recording or a smaller --window"
             )
+        signal = Signal(example.recording)
+        if defect := find_unusable(signal) or find_defect(signal):
+            raise InputError(f"{example.place}: {defect}")
         count = windows_per_file or min(2 * len(recording) // window - 1, MAX_WINDOWS)
         prepared.append(replace(example, recording=recording, starts=_spread(len(recording), window, count)))
     return prepared

@@ -36,20 +36,20 @@ def channel_list(choice: ChannelChoice) -> list[str]:
         raise InputError(f"cannot read the channel list {choice!r}: {error}") from error
 
 
-def find_column(columns: list[Column], wanted: str) -> Column:
-    """By name, by 1-based column number, or by the end of a name."""
+def find_channel(names: Sequence[str], wanted: str) -> int:
+    """The index of a channel given by name, by 1-based number, or by the end of its name."""
     key = wanted.casefold()
-    matches = [column for column in columns if column.name.casefold() == key]
+    matches = [index for index, name in enumerate(names) if name.casefold() == key]
     if not matches and key.isdecimal():
-        matches = columns[int(key) - 1 : int(key)]
+        matches = [index for index in range(len(names)) if str(index + 1) == key]
     elif not matches:
-        matches = [column for column in columns if column.name.casefold().endswith(key)]
+        matches = [index for index, name in enumerate(names) if name.casefold().endswith(key)]
     if len(matches) == 1:
         return matches[0]
     if matches:
-        raise InputError(f"channel {wanted!r} could be {listing(matches)}; give the full name or the number")
-    raise InputError(f"no channel {wanted!r}; the file has {listing(columns)}")
+        raise InputError(f"channel {wanted!r} could be {listing([names[i] for i in matches])}; give the full name")
+    raise InputError(f"no channel {wanted!r}; there is {listing(names)}")
 
 
-def listing(columns: list[Column]) -> str:
-    return ", ".join(column.name for column in columns[:12]) + (", ..." if len(columns) > 12 else "")
+def listing(names: Sequence[str]) -> str:
+    return ", ".join(name[:40] for name in names[:12]) + (", ..." if len(names) > 12 else "")

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from brinell.errors import InputError
-from brinell.files.contents import ChannelChoice, Column, Contents, channel_list, find_column, listing
+from brinell.files.contents import ChannelChoice, Column, Contents, channel_list, find_channel, listing
 from brinell.recording import Recording
 
 # A format's module, and the library behind it, load only when a file needs them.
@@ -55,7 +55,7 @@ def _choose(columns: list[Column], channels: ChannelChoice | None) -> list[Colum
     if not columns:
         raise InputError("the file holds no series of numbers")
     if channels and (wanted := channel_list(channels)):
-        columns = [find_column(columns, name) for name in wanted]
+        columns = [columns[find_channel([column.name for column in columns], name)] for name in wanted]
     if len({len(column.values) for column in columns}) > 1:
-        raise InputError(f"the channels {listing(columns)} differ in length; choose with --channels")
+        raise InputError(f"the channels {listing([c.name for c in columns])} differ in length; choose with --channels")
     return columns

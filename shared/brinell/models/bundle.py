@@ -93,7 +93,7 @@ class ModelCard(_Strict):
 class Bundle:
     card: ModelCard
     graph: bytes
-    """ONNX. Input `features` (rows, kept columns); outputs `label` (index) and `margin` for each row."""
+    """ONNX. Input `features` (rows, kept columns); outputs `label` (index), `margin` and `novelty` for each row."""
 
     def pack(self) -> bytes:
         """Equal bundles give equal bytes."""

@@ -21,7 +21,9 @@ class Prediction:
     label: str
     confidence: float
     """The calibrated probability that the label is right."""
-    start: float = 0.0
+    novelty: float
+    """Distance from the training data; above 1 the window is unlike all of it."""
+    start: float
     """Seconds into the recording."""
 
 
@@ -35,8 +37,8 @@ class Graph:
         self._session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"], enable_fallback=0)
 
     def run(self, features: np.ndarray) -> list[np.ndarray]:
-        """Each row's label index and margin."""
-        return self._session.run(["label", "margin"], {"features": features})
+        """Each row's label index, margin and novelty."""
+        return self._session.run(["label", "margin", "novelty"], {"features": features})
 
 
 class Model:
@@ -49,7 +51,7 @@ class Model:
         tests = self.card.self_tests
         try:
             self._graph = Graph(bundle.graph)
-            labels, margins = self._graph.run(np.array([test.features for test in tests], np.float32))
+            labels, margins, _ = self._graph.run(np.array([test.features for test in tests], np.float32))
             agrees = labels.tolist() == [test.label for test in tests] and np.allclose(
                 margins, [test.margin for test in tests], rtol=0.02, atol=0.02
             )
@@ -100,15 +102,16 @@ class Model:
     def _predict(self, signal: np.ndarray, rpm: float | None, bearing: Bearing | None) -> list[Prediction]:
         window = self.extractor.window
         starts = np.arange(0, signal.shape[1] - window + 1, window)
-        labels, margins = self._graph.run(self.extractor.extract(signal, starts, self._mask, rpm, bearing))
+        outputs = self._graph.run(self.extractor.extract(signal, starts, self._mask, rpm, bearing))
         slope, intercept = self.card.calibration
         return [
             Prediction(
                 self.card.labels[label],
                 0.5 + 0.5 * math.tanh((slope * margin + intercept) / 2),  # The logistic curve, without overflow.
+                novelty,
                 start / self.extractor.sample_rate,
             )
-            for label, margin, start in zip(labels.tolist(), margins.tolist(), starts.tolist(), strict=True)
+            for label, margin, novelty, start in zip(*(a.tolist() for a in (*outputs, starts)), strict=True)
         ]
 
 

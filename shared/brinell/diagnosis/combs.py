@@ -1,0 +1,141 @@
+"""Families of equally spaced lines in envelope spectra. Frequencies here are in bins."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from brinell.dsp.envelope import OVERSAMPLING, Band, EnvelopeSpectra
+from brinell.dsp.jit import jit
+
+HARMONICS = 3
+# Minus the log of the chance that noise does as well, for the first line and for the rest together.
+SIGNIFICANT = 8.0
+# Healthy bearings show significant lines too. A clear signature either modulates its band this deeply,
+DEEP = 0.55
+# or its harmonics tower this far over the floor (their geometric mean) with at least a shallow depth.
+TOWERING, SHALLOW = 25.0, 0.25
+
+
+@dataclass(frozen=True)
+class Comb:
+    frequency: float
+    band: Band
+    ratios: list[float]
+    """Of each harmonic to the noise floor."""
+    sidebands: list[float]
+    """The same for the first harmonic's lower and upper sideband, if it should have any."""
+    significance: float
+    """1 at the threshold."""
+    depths: np.ndarray
+    """The depth of modulation in every band."""
+    depth: float
+    """The largest among the bands where the first line stands out."""
+    segments: int
+
+    @property
+    def strength(self) -> float:
+        return float(np.log(np.maximum(self.ratios, 1)) @ [2, 1, 1])
+
+    @property
+    def score(self) -> float:
+        """1 and above is a clear signature."""
+        height = math.prod(max(ratio, 1) for ratio in self.ratios) ** (1 / HARMONICS)
+        size = max(self.depth / DEEP, min(height / TOWERING, self.depth / SHALLOW))
+        # The best of many bands flatters a short recording, whose spectra are not averaged.
+        return min(size / (1 + 0.3 / self.segments), self.significance)
+
+
+class Lines:
+    """Envelope spectra from which families of lines are taken one after another."""
+
+    def __init__(self, spectra: EnvelopeSpectra) -> None:
+        self._spectra = spectra
+        self._ratios = spectra.ratios.copy()
+        self.bins = self._ratios.shape[1]
+
+    def strongest(self, low: float, high: float, sideband: float = 0) -> Comb | None:
+        """The best comb in any band whose first line lies between ``low`` and ``high``."""
+        row, frequency = _best_comb(self._ratios, max(low, 3.0 * OVERSAMPLING), min(high, self.bins - 1.0))
+        if row < 0:
+            return None
+        ratios = [self._at(row, harmonic * frequency) for harmonic in range(1, HARMONICS + 1)]
+        sidebands = [self._at(row, frequency + side * sideband) for side in (-1, 1)] if sideband else []
+        support = sum(map(self._surprise, ratios[1:])) + min(map(self._surprise, sidebands), default=0)
+        depths = _depths(self._ratios, self._spectra.floors, frequency)
+        standing = self._ratios[:, round(frequency)] >= min(ratios[0], 3 + 7 / self._spectra.segments)
+        significance = min(self._surprise(ratios[0]), support) / SIGNIFICANT
+        band, depth = self._spectra.bands[row], float(depths[standing].max())
+        return Comb(frequency, band, ratios, sidebands, significance, depths, depth, self._spectra.segments)
+
+    def remove(self, frequency: float, spread: float, *, harmonics: float = math.inf, sideband: float = 0, sidebands: int = 0) -> None:
+        """Take out a family with its leakage. ``spread`` is the share by which its lines may be smeared."""
+        carriers = np.arange(1, min(self.bins / frequency, harmonics) + 1)[:, None] * frequency
+        lines = carriers + sideband * np.arange(-sidebands, sidebands + 1)
+        widths = np.broadcast_to(spread * carriers, lines.shape)
+        _subtract(self._ratios, np.abs(lines).ravel(), widths.flatten())
+
+    def _at(self, row: int, frequency: float) -> float:
+        return float(self._ratios[row, round(frequency)]) if 0 < frequency < self.bins - 1 else 0.0
+
+    def _surprise(self, ratio: float) -> float:
+        """Chernoff's bound for the mean of exponential noise powers."""
+        return self._spectra.segments * (ratio - 1 - math.log(ratio)) if ratio > 1 else 0.0
+
+
+@jit
+def _best_comb(ratios: np.ndarray, low: float, high: float) -> tuple[int, float]:
+    """Slip moves all harmonics in proportion, so one frequency places them all. The first line counts twice."""
+    rows, bins = ratios.shape
+    best, best_row, best_frequency = 0.0, -1, 0.0
+    for row in range(rows):
+        line = ratios[row]
+        for first in range(round(low), round(high) + 1):
+            if line[first] < 2 and best > 0:
+                continue
+            for third in range(-1, 2):
+                frequency = first + third / 3
+                strength = max(line[first], 1.0) ** 2
+                for harmonic in range(2, HARMONICS + 1):
+                    place = int(harmonic * frequency + 0.5)
+                    strength *= max(line[place], 1.0) if place < bins else 1.0
+                if strength > best:
+                    best, best_row, best_frequency = strength, row, frequency
+    return best_row, best_frequency
+
+
+@jit
+def _depths(ratios: np.ndarray, floors: np.ndarray, frequency: float) -> np.ndarray:
+    """Sum the excess over each line's width: a defect that comes and goes has broad lines."""
+    width = max(OVERSAMPLING, int(0.012 * frequency))
+    depths = np.zeros(len(ratios))
+    for row in range(len(ratios)):
+        excess = 0.0
+        for harmonic in range(1, HARMONICS + 1):
+            centre = round(harmonic * frequency)
+            for i in range(centre - width, min(centre + width + 1, ratios.shape[1])):
+                excess += (ratios[row, i] - 1) * floors[row, i]
+        depths[row] = math.sqrt(max(excess, 0.0))
+    return depths
+
+
+@jit
+def _subtract(ratios: np.ndarray, lines: np.ndarray, widths: np.ndarray) -> None:
+    """Remove four times the leakage that a line of the measured height would have."""
+    reach = 10 * OVERSAMPLING
+    leak = np.empty(2 * reach + 1, np.float32)
+    before = ratios.copy()
+    for line, width in zip(lines, widths):  # noqa: B905 (Numba has no strict zip.)
+        centre = round(line)
+        if not 0 < centre < ratios.shape[1] - 1:
+            continue
+        first, last = max(centre - reach, 0), min(centre + reach + 1, ratios.shape[1])
+        for i in range(first, last):
+            distance = max(abs(i - line) - width, 1e-3) / OVERSAMPLING
+            leak[i - first] = 4 / (math.pi * distance) ** 2
+        for row in range(len(ratios)):
+            height = before[row, centre] - np.float32(1)
+            if height > 2:
+                near = ratios[row, first:last]
+                for i in range(last - first):
+                    near[i] = max(near[i] - height * leak[i], min(near[i], np.float32(1)))

@@ -1,0 +1,71 @@
+"""Plain measures of a signal: moments, extremes and the power spectrum."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import fft
+
+from brinell.dsp.envelope import tukey
+from brinell.dsp.jit import jit
+
+
+class Moments(NamedTuple):
+    """One value for each channel. All but the mean are taken about the mean."""
+
+    mean: np.ndarray
+    rms: np.ndarray
+    peak: np.ndarray
+    kurtosis: np.ndarray
+    """3 for Gaussian noise."""
+    counts: np.ndarray
+    """The range in steps of the converter, judged by the smallest step between two samples."""
+    at_limits: np.ndarray
+    """Samples that repeat the highest or the lowest value."""
+    repeats: np.ndarray
+    """The longest run of one value."""
+
+
+def moments(signal: np.ndarray) -> Moments:
+    """For a finite float64 ``(channels, samples)`` array."""
+    return Moments(*_moments(signal, signal.min(axis=1), signal.max(axis=1)))
+
+
+@jit
+def _moments(signal: np.ndarray, lowest: np.ndarray, highest: np.ndarray) -> np.ndarray:
+    channels, n = signal.shape
+    table = np.zeros((7, channels))
+    for c in range(channels):
+        x, low, high = signal[c], lowest[c], highest[c]
+        swing = high - low
+        if swing == 0:
+            table[0, c], table[6, c] = low, n
+            continue
+        mean = second = fourth = 0.0
+        at_limits = -2
+        for t in range(n):
+            mean += x[t]
+            at_limits += (x[t] == low) | (x[t] == high)
+        mean /= n
+        for t in range(n):
+            square = ((x[t] - mean) / swing) ** 2
+            second += square
+            fourth += square * square
+        smallest, run, longest = swing, 1, 1
+        for t in range(1, n):
+            step = abs(x[t] - x[t - 1])
+            if step < smallest and step:
+                smallest = step
+            run = 1 if step else run + 1
+            longest = max(longest, run)
+        rms, peak = swing * np.sqrt(second / n), max(high - mean, mean - low)
+        table[:, c] = mean, rms, peak, n * fourth / second**2, swing / smallest, float(at_limits), float(longest)
+    return table
+
+
+def power_spectrum(signal: np.ndarray, length: int) -> np.ndarray:
+    """Welch's estimate ``(channels, length // 2 + 1)``, in shares of the variance of a signal whose mean is zero."""
+    n = signal.shape[1]
+    hann = tukey(length, 1.0)
+    starts = np.linspace(0, n - length, max(1, round(2 * n / length) - 1)).astype(int)
+    power = sum(np.abs(fft.rfft(signal[:, start : start + length] * hann)) ** 2 for start in starts)
+    return power * (2 / (len(starts) * length * float(hann @ hann)))
