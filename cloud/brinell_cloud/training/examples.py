@@ -41,7 +41,9 @@ class Example:
     def cut(self, start: int, stop: int, window: int) -> "Example":
         """A stretch that is a recording of its own, so nothing computed on it can see the rest."""
         count = np.count_nonzero((self.starts >= start) & (self.starts + window <= stop))
-        return replace(self, recording=self.recording.cut(start, stop), starts=_spread(stop - start, window, count))
+        return replace(
+            self, recording=self.recording.cut(start, stop), starts=_spread(stop - start, window, count)
+        )
 
 
 def load_examples(manifest: Path) -> list[Example]:
@@ -50,7 +52,9 @@ def load_examples(manifest: Path) -> list[Example]:
         recording = compact(row.read())
         bearing = Bearing.parse(row.bearing) if row.bearing else None
         examples.append(
-            Example(row.place, recording, row.label, row.fault, bearing, row.specimen, row.condition, row.channels)
+            Example(
+                row.place, recording, row.label, row.fault, bearing, row.specimen, row.condition, row.channels
+            )
         )
     return examples
 

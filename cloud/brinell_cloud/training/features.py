@@ -45,7 +45,9 @@ class FeatureCache:
 
         blocks = []
         with threadpool_limits(1), ThreadPoolExecutor(cores()) as pool:
-            for block in pool.map(lambda example: self._rows(extractor, setting, everything, example), examples):
+            for block in pool.map(
+                lambda example: self._rows(extractor, setting, everything, example), examples
+            ):
                 blocks.append(block)
                 self._progress("Features", len(blocks), len(examples), None)
         self._trim()
@@ -56,7 +58,9 @@ class FeatureCache:
 
     def _rows(self, extractor: Extractor, setting: bytes, mask: np.ndarray, example: Example) -> np.ndarray:
         recording = example.recording
-        key = hashlib.sha256(setting + repr((recording.rpm, example.bearing, example.starts.tolist())).encode())
+        key = hashlib.sha256(
+            setting + repr((recording.rpm, example.bearing, example.starts.tolist())).encode()
+        )
         key.update(np.ascontiguousarray(recording.samples).data)
         path = self._folder / f"{key.hexdigest()}.npy"
         try:
@@ -76,7 +80,9 @@ class FeatureCache:
     def _trim(self) -> None:
         """Forget what was used longest ago. Another worker may be doing the same."""
         try:
-            files = sorted(((path.stat(), path) for path in self._folder.glob("*.npy")), key=lambda f: -f[0].st_mtime)
+            files = sorted(
+                ((path.stat(), path) for path in self._folder.glob("*.npy")), key=lambda f: -f[0].st_mtime
+            )
         except FileNotFoundError:
             return
         for total, (_, path) in zip(np.cumsum([stat.st_size for stat, _ in files]), files, strict=True):

@@ -26,7 +26,11 @@ class Trained:
 
 
 def train(
-    examples: Sequence[Example], settings: TrainingSettings, name: str, cache: Path, progress: Progress = silent
+    examples: Sequence[Example],
+    settings: TrainingSettings,
+    name: str,
+    cache: Path,
+    progress: Progress = silent,
 ) -> Trained:
     examples = prepare(examples, settings.window, settings.windows_per_file)
     rng = np.random.default_rng(settings.seed)
@@ -34,11 +38,18 @@ def train(
     labels = sorted({example.label for example in examples})
     features = FeatureCache(cache, progress)
     recording = examples[0].recording
-    extractor: AnyExtractor = MvmdSvm(sample_rate=recording.sample_rate, channels=len(recording.samples), window=settings.window)
+    extractor: AnyExtractor = MvmdSvm(
+        sample_rate=recording.sample_rate, channels=len(recording.samples), window=settings.window
+    )
     budget = Budget(**settings.options)
     truth, answers = [], []
     for training, test in folds:
-        classifier = fit_svm(features.table(extractor, search_folds(training, settings.window, rng), labels), budget, rng, progress)
+        classifier = fit_svm(
+            features.table(extractor, search_folds(training, settings.window, rng), labels),
+            budget,
+            rng,
+            progress,
+        )
         table = features.table(extractor, [test], labels)
         truth += table.labels.tolist()
         answers += classifier.predict(table.features[:, classifier.columns])[0].tolist()

@@ -44,7 +44,9 @@ class Findings:
     @property
     def scores(self) -> dict[Part, float]:
         """Strongest first; from 1 up, the part has a clear signature."""
-        scores = {part: comb.score / (CAGE_MARGIN if part == "cage" else 1) for part, comb in self.parts.items()}
+        scores = {
+            part: comb.score / (CAGE_MARGIN if part == "cage" else 1) for part, comb in self.parts.items()
+        }
         top = max(scores.values(), default=0)
         if top >= 1:
             for part, comb in self.parts.items():
@@ -60,11 +62,15 @@ class Findings:
         miss = abs(order / max(round(order), 1) - 1)
         if self.measured:
             return miss * comb.frequency < 0.6 + 0.001 * comb.frequency
-        return miss < (min(NAMEPLATE_ERROR, abs(order / expected - 1) + 0.005) if expected else NAMEPLATE_ERROR)
+        return miss < (
+            min(NAMEPLATE_ERROR, abs(order / expected - 1) + 0.005) if expected else NAMEPLATE_ERROR
+        )
 
     def follows_mains(self, comb: Comb) -> bool:
         """Magnetic forces and rectifiers pulse at twice the supply frequency."""
-        return any(abs(comb.frequency * self.bin_hz - 2 * mains) < 0.1 + 0.25 * self.bin_hz for mains in MAINS)
+        return any(
+            abs(comb.frequency * self.bin_hz - 2 * mains) < 0.1 + 0.25 * self.bin_hz for mains in MAINS
+        )
 
 
 def examine(
@@ -78,7 +84,9 @@ def examine(
     seconds = signal.shape[1] / sample_rate
     if not rpm and rpm_range:
         low, high = rpm_range
-        survey = envelope_spectra(signal, max(1, int(seconds * low / 60 / SEGMENT_TURNS)), 10.5 * high / 60 / sample_rate)
+        survey = envelope_spectra(
+            signal, max(1, int(seconds * low / 60 / SEGMENT_TURNS)), 10.5 * high / 60 / sample_rate
+        )
         bin_rpm = 60 * survey.step * sample_rate
         estimate = estimate_speed(survey, low / bin_rpm, high / bin_rpm, bin_rpm / 60)
         rpm = estimate and estimate * bin_rpm
@@ -91,7 +99,9 @@ def examine(
 
     orders = [bearing.order(part) for part in PARTS if part != "cage"] if bearing else []
     top_order = 1.05 * HARMONICS * max(orders, default=10) + 1
-    spectra = envelope_spectra(signal, max(1, int(seconds * rpm / 60 / SEGMENT_TURNS)), top_order * rpm / 60 / sample_rate)
+    spectra = envelope_spectra(
+        signal, max(1, int(seconds * rpm / 60 / SEGMENT_TURNS)), top_order * rpm / 60 / sample_rate
+    )
     bin_hz = spectra.step * sample_rate
     findings = Findings(spectra, bin_hz, *refine_speed(spectra, rpm / 60 / bin_hz, bin_hz, orders))
     _take_families(findings, bearing)
@@ -126,12 +136,17 @@ def _take_families(findings: Findings, bearing: Bearing | None) -> None:
         free = lines.strongest(0.3 * shaft, lines.bins / 2)
         # A part need not be the very strongest family: one of its own sidebands may be.
         bar = 0.7 * free.strength if free and free.significance >= 1 else 0
-        residue = RESIDUE * max((comb.depth for comb in [*findings.parts.values(), *findings.others]), default=0)
+        residue = RESIDUE * max(
+            (comb.depth for comb in [*findings.parts.values(), *findings.others]), default=0
+        )
         part = _first_among(
             {
                 part: comb
                 for part, comb in open_parts.items()
-                if comb.significance >= 1 and comb.strength >= bar and comb.depth > residue and is_own(part, comb)
+                if comb.significance >= 1
+                and comb.strength >= bar
+                and comb.depth > residue
+                and is_own(part, comb)
             }
         )
         if part:
@@ -150,7 +165,9 @@ def _take_families(findings: Findings, bearing: Bearing | None) -> None:
             break  # Its harmonics lie so close together that any other part would find lines among them.
     for part, comb in open_parts.items():  # What is left of the rest gives their scores, but names nothing.
         findings.parts[part] = replace(comb, significance=min(comb.significance, 0.9))
-    if "cage" in findings.parts and findings.scores.get("ball", 0) >= 1:  # The cage carries the damaged ball round.
+    if (
+        "cage" in findings.parts and findings.scores.get("ball", 0) >= 1
+    ):  # The cage carries the damaged ball round.
         findings.parts["cage"] = replace(findings.parts["cage"], significance=0.9)
 
 

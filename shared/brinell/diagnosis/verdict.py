@@ -40,14 +40,18 @@ def diagnose(
     nameplate = nameplate or Nameplate()
     pieces = (
         (start / recording.sample_rate, recording.cut(start, stop))
-        for start, stop in stretches(len(recording), recording.sample_rate, recording.rpm or nameplate.rpm, model)
+        for start, stop in stretches(
+            len(recording), recording.sample_rate, recording.rpm or nameplate.rpm, model
+        )
     )
     return merge(
         (start, _judge(piece, nameplate, model, baseline, learn, recording_id)) for start, piece in pieces
     )
 
 
-def stretches(length: int, sample_rate: float, rpm: float | None, model: Model | None = None) -> Iterator[tuple[int, int]]:
+def stretches(
+    length: int, sample_rate: float, rpm: float | None, model: Model | None = None
+) -> Iterator[tuple[int, int]]:
     """Nearly equal stretches that start on whole windows."""
     window = max(1, round(model.extractor.window * sample_rate / model.extractor.sample_rate)) if model else 1
     longest = max(2 * window, min(STRETCH_SPANS * span_length(sample_rate, rpm), MAX_STRETCH_SAMPLES))
@@ -60,7 +64,9 @@ def merge(stretches: Iterable[tuple[float, Diagnosis]]) -> Diagnosis:
     judged = list(stretches)
     if len(judged) == 1:
         return judged[0][1]
-    start, worst = min(judged, key=lambda item: (WORST_FIRST.index(item[1].state), -max(item[1].scores.values(), default=0)))
+    start, worst = min(
+        judged, key=lambda item: (WORST_FIRST.index(item[1].state), -max(item[1].scores.values(), default=0))
+    )
     states = [diagnosis.state for _, diagnosis in judged]
     tally = ", ".join(f"{states.count(state)} {state}" for state in WORST_FIRST if state in states)
     where = f"Of {len(judged)} stretches ({tally}), this describes the worst, from {start:.0f} to {start + worst.seconds:.0f} s."
@@ -68,9 +74,13 @@ def merge(stretches: Iterable[tuple[float, Diagnosis]]) -> Diagnosis:
         update={
             "time": judged[0][1].time,
             "seconds": sum(diagnosis.seconds for _, diagnosis in judged),
-            "faults": list(dict.fromkeys(worst.faults + [part for _, other in judged for part in other.faults])),
+            "faults": list(
+                dict.fromkeys(worst.faults + [part for _, other in judged for part in other.faults])
+            ),
             "reasons": [*worst.reasons, where],
-            "windows": [w.model_copy(update={"start": at + w.start}) for at, other in judged for w in other.windows],
+            "windows": [
+                w.model_copy(update={"start": at + w.start}) for at, other in judged for w in other.windows
+            ],
         }
     )
 
@@ -79,7 +89,9 @@ def warm_up() -> None:
     """Compile or load the kernels now, not on the first recording."""
     time = np.arange(8192) / 8192
     samples = np.random.default_rng(0).standard_normal(8192) * (1 + np.cos(2 * np.pi * 107 * time)) ** 8
-    diagnose(Recording(samples + 99 * np.sin(2 * np.pi * 30 * time), 8192), Nameplate(rpm=1800, bearing="6205"))
+    diagnose(
+        Recording(samples + 99 * np.sin(2 * np.pi * 30 * time), 8192), Nameplate(rpm=1800, bearing="6205")
+    )
 
 
 def _judge(
@@ -101,7 +113,9 @@ def _judge(
         "model": model and ModelName(name=model.card.name, version=model.card.version),
     }
     if len(recording) < quality.MIN_SAMPLES:
-        reason = f"The recording is too short: too few samples ({len(recording)}; it takes {quality.MIN_SAMPLES})."
+        reason = (
+            f"The recording is too short: too few samples ({len(recording)}; it takes {quality.MIN_SAMPLES})."
+        )
         return Diagnosis(state="inconclusive", reasons=[reason], **facts)
     slowest = nameplate.rpm or (nameplate.rpm_range or (0,))[0]
     if recording.rpm is not None and recording.rpm <= CREEPING * slowest:
@@ -113,7 +127,9 @@ def _judge(
     if standstill := quality.find_standstill(signal) or _far_below_baseline(signal, baseline):
         return Diagnosis(state="stopped", reasons=[standstill], **facts)
     if defect := quality.find_defect(signal):
-        return Diagnosis(state="bad_signal", reasons=[defect], **facts | {"indicators": indicators(signal, None)})
+        return Diagnosis(
+            state="bad_signal", reasons=[defect], **facts | {"indicators": indicators(signal, None)}
+        )
 
     findings, unchecked = find_signatures(signal, nameplate)
     facts["rpm"] = findings.rpm or recording.rpm
@@ -121,7 +137,9 @@ def _judge(
     windows: list[Prediction] = []
     try:
         if model:
-            windows = model.classify(replace(recording, samples=signal.samples, rpm=facts["rpm"]), nameplate.kinematics)
+            windows = model.classify(
+                replace(recording, samples=signal.samples, rpm=facts["rpm"]), nameplate.kinematics
+            )
     except (MisfitError, SignalError) as error:
         notes.append(f"The model was not used: {error}.")
     opinion = form_opinion(model, windows) if model and windows else None
@@ -130,7 +148,9 @@ def _judge(
     normal = baseline.normal_for(signal, recording.rpm or findings.rpm) if baseline else None
     seen = observe(signal, findings, recording_id) if normal else None
     comparison = normal.compare(seen, recording.channels) if normal and seen and normal.ready else None
-    ruling = rule(Evidence(findings, unchecked, signal.moments.kurtosis.max(), comparison, opinion), recording.channels)
+    ruling = rule(
+        Evidence(findings, unchecked, signal.moments.kurtosis.max(), comparison, opinion), recording.channels
+    )
 
     if baseline and normal and seen:
         facts["baseline"] = status = BaselineStatus(recordings=len(normal.observations), needed=normal.needed)
@@ -141,7 +161,9 @@ def _judge(
             if learn and ruling.learnable and all(channel.iso_zone != "D" for channel in facts["indicators"]):
                 baseline.learn(normal, seen)
             status.recordings = len(normal.observations)
-            notes.append(f"The baseline for this speed has {status.recordings} of the {status.needed} recordings it needs.")
+            notes.append(
+                f"The baseline for this speed has {status.recordings} of the {status.needed} recordings it needs."
+            )
     # A model that was never shown the failing part has no label for it.
     if opinion and (not ruling.faults or not opinion.knows or opinion.knows & set(ruling.faults)):
         facts |= {"label": opinion.label, "confidence": opinion.confidence}

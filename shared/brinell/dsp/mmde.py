@@ -76,7 +76,9 @@ def _entropies(
             step = np.uint64(scale)
             for t in range(np.uint64(length)):
                 coarse[t] = sums[c, t * step + step] - sums[c, t * step]
-            _fill_delayed(sets[c * m : (c + 1) * m], _classify(coarse, length, quantiles * scale), delay, times)
+            _fill_delayed(
+                sets[c * m : (c + 1) * m], _classify(coarse, length, quantiles * scale), delay, times
+            )
         counts = _count_patterns(sets, subsets)
         for row in range(1 + channels):
             result[row, column] = _normalised_entropy(counts[row])

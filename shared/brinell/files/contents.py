@@ -47,7 +47,9 @@ def find_channel(names: Sequence[str], wanted: str) -> int:
     if len(matches) == 1:
         return matches[0]
     if matches:
-        raise InputError(f"channel {wanted!r} could be {listing([names[i] for i in matches])}; give the full name")
+        raise InputError(
+            f"channel {wanted!r} could be {listing([names[i] for i in matches])}; give the full name"
+        )
     raise InputError(f"no channel {wanted!r}; there is {listing(names)}")
 
 

@@ -34,7 +34,9 @@ class Row(BaseModel):
             recording = read_recording(self.file, self.sample_rate, self.channels, self.unit)
         except InputError as error:
             cause = str(error).replace("with --sample-rate", "in a sample_rate column")
-            raise InputError(f"{self.place}: {cause.replace('with --channels', 'in a channels column')}") from error
+            raise InputError(
+                f"{self.place}: {cause.replace('with --channels', 'in a channels column')}"
+            ) from error
         return replace(recording, rpm=self.rpm or recording.rpm)
 
 

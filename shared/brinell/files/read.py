@@ -57,5 +57,7 @@ def _choose(columns: list[Column], channels: ChannelChoice | None) -> list[Colum
     if channels and (wanted := channel_list(channels)):
         columns = [columns[find_channel([column.name for column in columns], name)] for name in wanted]
     if len({len(column.values) for column in columns}) > 1:
-        raise InputError(f"the channels {listing([c.name for c in columns])} differ in length; choose with --channels")
+        raise InputError(
+            f"the channels {listing([c.name for c in columns])} differ in length; choose with --channels"
+        )
     return columns

@@ -34,7 +34,9 @@ class Graph:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 4
-        self._session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"], enable_fallback=0)
+        self._session = onnxruntime.InferenceSession(
+            content, options, ["CPUExecutionProvider"], enable_fallback=0
+        )
 
     def run(self, features: np.ndarray) -> list[np.ndarray]:
         """Each row's label index, margin and novelty."""
@@ -58,7 +60,9 @@ class Model:
         except Exception as error:  # ONNX Runtime's errors share no other root.
             raise BundleError(f"the bundle's graph does not run: {error}") from error
         if not agrees:
-            raise BundleError("the bundle fails its self-test: the graph does not answer as it did in training")
+            raise BundleError(
+                "the bundle fails its self-test: the graph does not answer as it did in training"
+            )
 
     def predict(
         self, window: ArrayLike, *, rpm: float | None = None, bearing: Bearing | str | None = None
@@ -107,7 +111,8 @@ class Model:
         return [
             Prediction(
                 self.card.labels[label],
-                0.5 + 0.5 * math.tanh((slope * margin + intercept) / 2),  # The logistic curve, without overflow.
+                0.5
+                + 0.5 * math.tanh((slope * margin + intercept) / 2),  # The logistic curve, without overflow.
                 novelty,
                 start / self.extractor.sample_rate,
             )

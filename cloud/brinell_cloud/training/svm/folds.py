@@ -83,15 +83,22 @@ class FoldScorer:
         distances = held[number] if held_mask == candidate.mask else self._distances(candidate.mask, fold)
         kernel = distances * np.float32(-candidate.sigma)
         np.exp(np.maximum(kernel, -30, out=kernel), out=kernel)  # The floor keeps subnormals out.
-        decisions = pairwise_decisions(kernel, kernel.diagonal().copy(), fold.edges, candidate.c * fold.balance)
+        decisions = pairwise_decisions(
+            kernel, kernel.diagonal().copy(), fold.edges, candidate.c * fold.balance
+        )
         return fold.rows[len(kernel) :], *tally(decisions, self._classes)
 
 
 def _thin(labels: np.ndarray, folds: np.ndarray) -> np.ndarray:
     """Evenly spaced rows from each class in each fold, taking most from the largest."""
-    cells = [np.flatnonzero((labels == label) & (folds == fold)) for label, fold in np.unique([labels, folds], axis=1).T]
+    cells = [
+        np.flatnonzero((labels == label) & (folds == fold))
+        for label, fold in np.unique([labels, folds], axis=1).T
+    ]
     sizes = np.array([len(cell) for cell in cells])
     cap = sizes.max()
     while cap > 2 and np.minimum(sizes, cap).sum() > MAX_SEARCH_ROWS:
         cap -= 1 + cap // 50
-    return np.concatenate([cell[np.linspace(0, len(cell) - 1, min(cap, len(cell))).astype(int)] for cell in cells])
+    return np.concatenate(
+        [cell[np.linspace(0, len(cell) - 1, min(cap, len(cell))).astype(int)] for cell in cells]
+    )

@@ -31,7 +31,13 @@ def tune(
     scorer.hold(start.mask)
     known = np.log10([start.c, start.sigma]) / _DECADES + 0.5
     outcome = minimise(
-        optimiser, lambda x, limit: scorer.error(decode(x), limit), 2, budget, rng, start=known, on_iteration=on_iteration
+        optimiser,
+        lambda x, limit: scorer.error(decode(x), limit),
+        2,
+        budget,
+        rng,
+        start=known,
+        on_iteration=on_iteration,
     )
     return decode(outcome.position), outcome
 

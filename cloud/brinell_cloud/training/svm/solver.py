@@ -13,7 +13,9 @@ _BARRED = np.float32(1e30)
 
 
 @jit
-def pairwise_decisions(kernel: np.ndarray, diagonal: np.ndarray, edges: np.ndarray, caps: np.ndarray) -> np.ndarray:
+def pairwise_decisions(
+    kernel: np.ndarray, diagonal: np.ndarray, edges: np.ndarray, caps: np.ndarray
+) -> np.ndarray:
     """``(pairs, test rows)`` decision values, in LIBSVM's order and sign.
 
     ``kernel`` is ``(train, train + test)``, training rows sorted by class; class ``c`` has rows
@@ -49,7 +51,13 @@ def _key(value: np.float32, index: int, index_bits: np.int32) -> np.int32:
 
 @jit
 def _solve(
-    kernel: np.ndarray, diagonal: np.ndarray, rows: np.ndarray, positives: int, cap_a: float, cap_b: float, room: np.ndarray
+    kernel: np.ndarray,
+    diagonal: np.ndarray,
+    rows: np.ndarray,
+    positives: int,
+    cap_a: float,
+    cap_b: float,
+    room: np.ndarray,
 ) -> tuple[np.ndarray, float]:
     """Signed dual weights and bias for one pair of classes. ``errors`` is target minus unbiased output."""
     n = len(rows)
@@ -99,7 +107,9 @@ def _solve(
 
 
 @jit
-def _gather(gram: np.ndarray, gathered: np.ndarray, kernel: np.ndarray, rows: np.ndarray, positives: int, i: int) -> None:
+def _gather(
+    gram: np.ndarray, gathered: np.ndarray, kernel: np.ndarray, rows: np.ndarray, positives: int, i: int
+) -> None:
     """Copy a row of the pair's matrix when it is first needed: most rows never are."""
     row = np.uint64(rows[i])
     first, second, split = np.uint64(rows[0]), np.uint64(rows[positives]), np.uint64(positives)
