@@ -11,11 +11,14 @@ _HOMES = {
     "Nameplate": "brinell.diagnosis.point",
     "Recording": "brinell.recording",
     "diagnose": "brinell.diagnosis.verdict",
+    "fmd": "brinell.dsp.fmd",
     "load_model": "brinell.models.runtime",
     "mmde": "brinell.dsp.mmde",
     "mvmd": "brinell.dsp.mvmd",
+    "open_recording": "brinell.files.read",
     "read_recording": "brinell.files.read",
     "reconstruct": "brinell.dsp.reconstruction",
+    "sample_entropy": "brinell.dsp.sample_entropy",
 }
 __all__ = list(_HOMES)
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict
 
 from brinell.bearing import PARTS, Part
 from brinell.diagnosis.quality import Signal
-from brinell.diagnosis.signatures import Findings
+from brinell.signatures.findings import Findings
 from brinell.dsp.envelope import USABLE
 from brinell.units import SCALES
 

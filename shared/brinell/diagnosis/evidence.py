@@ -9,7 +9,7 @@ from brinell.bearing import LabelFault
 from brinell.diagnosis.baseline import Comparison
 from brinell.diagnosis.point import Nameplate
 from brinell.diagnosis.quality import Signal
-from brinell.diagnosis.signatures import MIN_TURNS, Findings, examine
+from brinell.signatures.findings import MIN_TURNS, Findings, examine
 from brinell.dsp.orders import at_constant_speed, tachometer_speed
 from brinell.files.contents import find_channel
 from brinell.models.runtime import Model, Prediction

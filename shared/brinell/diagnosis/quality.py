@@ -7,7 +7,8 @@ from itertools import combinations
 import numpy as np
 from scipy import fft
 
-from brinell.dsp.statistics import Moments, moments, power_spectrum
+from brinell.dsp.spectra import power_spectrum
+from brinell.dsp.statistics import Moments, moments
 from brinell.recording import Recording
 from brinell.units import GRAVITY, SCALES
 

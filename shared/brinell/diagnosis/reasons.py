@@ -1,8 +1,8 @@
 """The sentences that put envelope findings before an operator."""
 
 from brinell.bearing import Part
-from brinell.diagnosis.combs import Comb
-from brinell.diagnosis.signatures import Findings
+from brinell.signatures.combs import Comb
+from brinell.signatures.findings import Findings
 
 PART_NAMES: dict[Part, str] = {
     "inner_race": "inner race",

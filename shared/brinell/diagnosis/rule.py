@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from brinell.bearing import Part
 from brinell.diagnosis import reasons
-from brinell.diagnosis.combs import SHALLOW, Comb
+from brinell.signatures.combs import SHALLOW, Comb
 from brinell.diagnosis.evidence import Evidence, Opinion
 from brinell.diagnosis.schema import State
-from brinell.diagnosis.signatures import Findings
+from brinell.signatures.findings import Findings
 
 CONFIDENT = 0.8
 IMPULSIVE = 8.0  # Kurtosis.

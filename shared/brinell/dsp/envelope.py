@@ -7,13 +7,13 @@ of a whole band, keeps its shape.
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from scipy import fft
 
 from brinell.dsp.jit import jit
+from brinell.dsp.spectra import tukey
 
 OVERSAMPLING = 2
 # Bands are halves, quarters and eighths of this much of the spectrum; above it lies the sensor's filter.
@@ -82,13 +82,6 @@ def envelope_spectra(signal: np.ndarray, segments: int, top: float) -> EnvelopeS
     floors = _floors(power) * np.float32(median_to_mean)
     tones /= _floors(tones) * np.float32(median_to_mean)
     return EnvelopeSpectra(power / floors, floors, bands, tones, 1 / (OVERSAMPLING * length), segments)
-
-
-@lru_cache(maxsize=64)
-def tukey(length: int, share: float) -> np.ndarray:
-    """A Tukey window whose two flanks together take ``share`` of its length."""
-    from_end = np.minimum(np.arange(length) + 0.5, np.arange(length, 0, -1) - 0.5) / (length * share / 2)
-    return (np.sin(np.pi / 2 * np.minimum(from_end, 1)) ** 2).astype(np.float32)
 
 
 @jit

@@ -9,6 +9,7 @@ from scipy import fft
 from brinell.dsp.checks import as_signal, check_count
 from brinell.dsp.jit import jit
 from brinell.dsp.mvmd import MAX_MODES, FilterBank, even_centres, fit_filter_bank
+from brinell.dsp.spectra import envelope_spectrum
 from brinell.errors import InputError
 
 Ranking = Literal["comprehensive", "energy", "correlation", "envelope", "kurtosis"]
@@ -51,7 +52,7 @@ def score_modes(bank: FilterBank, ranking: Ranking) -> np.ndarray:
     """``(channels, modes)`` scores, higher being better, for a signal whose mean is zero."""
     if ranking in ("envelope", "kurtosis"):
         modes = bank.modes().astype(np.float64)
-        return (_envelope_peak(modes) if ranking == "envelope" else _kurtosis(modes)).T.copy()
+        return (envelope_spectrum(modes).max(axis=-1) if ranking == "envelope" else _kurtosis(modes)).T.copy()
     energy, correlation = _energy_and_correlation(bank.spectrum, bank.gains)
     if ranking == "comprehensive":
         return energy * correlation
@@ -61,12 +62,6 @@ def score_modes(bank: FilterBank, ranking: Ranking) -> np.ndarray:
 def _kurtosis(modes: np.ndarray) -> np.ndarray:
     power = modes**2
     return (power**2).mean(axis=-1) / (power.mean(axis=-1) ** 2 + 1e-300)
-
-
-def _envelope_peak(modes: np.ndarray) -> np.ndarray:
-    """The highest line of each mode's envelope spectrum."""
-    envelope = np.abs(fft.ifft(fft.rfft(modes), modes.shape[-1]))
-    return np.abs(fft.rfft(envelope))[..., 1:].max(axis=-1)
 
 
 @jit

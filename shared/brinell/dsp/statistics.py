@@ -1,11 +1,9 @@
-"""Plain measures of a signal: moments, extremes and the power spectrum."""
+"""Plain measures of a signal: moments and extremes."""
 
 from typing import NamedTuple
 
 import numpy as np
-from scipy import fft
 
-from brinell.dsp.envelope import tukey
 from brinell.dsp.jit import jit
 
 
@@ -68,12 +66,3 @@ def _moments(signal: np.ndarray, lowest: np.ndarray, highest: np.ndarray) -> np.
             float(longest),
         )
     return table
-
-
-def power_spectrum(signal: np.ndarray, length: int) -> np.ndarray:
-    """Welch's estimate ``(channels, length // 2 + 1)``, in shares of the variance of a signal whose mean is zero."""
-    n = signal.shape[1]
-    hann = tukey(length, 1.0)
-    starts = np.linspace(0, n - length, max(1, round(2 * n / length) - 1)).astype(int)
-    power = sum(np.abs(fft.rfft(signal[:, start : start + length] * hann)) ** 2 for start in starts)
-    return power * (2 / (len(starts) * length * float(hann @ hann)))

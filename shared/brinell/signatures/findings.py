@@ -1,4 +1,4 @@
-"""Envelope analysis: which parts' lines are in the signal, and what else repeats in it."""
+"""Which parts' lines are in the signal, and what else repeats in it."""
 
 import math
 from dataclasses import dataclass, field, replace
@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from brinell.bearing import PARTS, Bearing, Part
-from brinell.diagnosis.combs import HARMONICS, Comb, Lines
-from brinell.diagnosis.speed import MAINS, NAMEPLATE_ERROR, estimate_speed, refine_speed
+from brinell.signatures.combs import HARMONICS, Comb, Lines
+from brinell.signatures.speed import MAINS, NAMEPLATE_ERROR, estimate_speed, refine_speed
 from brinell.dsp.envelope import OVERSAMPLING, EnvelopeSpectra, envelope_spectra
 
 MIN_TURNS = 18
@@ -79,6 +79,7 @@ def examine(
     rpm: float | None,
     bearing: Bearing | None,
     rpm_range: tuple[float, float] | None = None,
+    min_turns: float = MIN_TURNS,
 ) -> Findings:
     """Analyse ``(channels, samples)`` with mean zero, at a steady speed."""
     seconds = signal.shape[1] / sample_rate
@@ -90,7 +91,7 @@ def examine(
         bin_rpm = 60 * survey.step * sample_rate
         estimate = estimate_speed(survey, low / bin_rpm, high / bin_rpm, bin_rpm / 60)
         rpm = estimate and estimate * bin_rpm
-    if not rpm or seconds * rpm / 60 < MIN_TURNS:
+    if not rpm or seconds * rpm / 60 < min_turns:
         spectra = envelope_spectra(signal, max(1, int(seconds)), HARMONICS * FASTEST_IMPACT / sample_rate)
         findings = Findings(spectra, spectra.step * sample_rate)
         if not rpm:

@@ -1,0 +1,57 @@
+"""Plain spectra and envelopes, along the last axis."""
+
+from functools import lru_cache
+
+import numpy as np
+from scipy import fft
+
+
+@lru_cache(maxsize=64)
+def tukey(length: int, share: float) -> np.ndarray:
+    """A Tukey window whose two flanks together take ``share`` of its length."""
+    from_end = np.minimum(np.arange(length) + 0.5, np.arange(length, 0, -1) - 0.5) / (length * share / 2)
+    return (np.sin(np.pi / 2 * np.minimum(from_end, 1)) ** 2).astype(np.float32)
+
+
+def power_spectrum(signal: np.ndarray, length: int, taper: float = 1.0) -> np.ndarray:
+    """Welch's estimate ``(channels, length // 2 + 1)``, which sums to the variance if the mean is zero."""
+    n = signal.shape[1]
+    window = tukey(length, taper)
+    starts = np.linspace(0, n - length, max(1, round(2 * n / length) - 1)).astype(int)
+    power = sum(np.abs(fft.rfft(signal[:, start : start + length] * window)) ** 2 for start in starts)
+    return power * (2 / (len(starts) * length * float(window @ window)))
+
+
+def band_shares(power: np.ndarray, bands: int) -> np.ndarray:
+    """Each row's power in equal bands, as a multiple of the mean band's."""
+    edges = np.arange(bands + 1) * power.shape[1] // bands
+    levels = np.add.reduceat(power, edges[:-1], axis=1) / np.diff(edges)
+    return levels / (levels.mean(axis=1, keepdims=True) + 1e-300)
+
+
+def envelope(signal: np.ndarray) -> np.ndarray:
+    """The magnitude of the analytic signal."""
+    n = signal.shape[-1]
+    quadrature = fft.irfft(fft.rfft(signal) * -1j, n, overwrite_x=True)
+    return np.sqrt(signal * signal + quadrature * quadrature)
+
+
+def envelope_spectrum(signal: np.ndarray) -> np.ndarray:
+    """Amplitudes of the envelope's lines, on the bins of `rfft`, with its mean removed."""
+    outline = envelope(signal)
+    return np.abs(fft.rfft(outline - outline.mean(axis=-1, keepdims=True))) * (2 / signal.shape[-1])
+
+
+def envelope_entropy(signal: np.ndarray) -> np.ndarray:
+    """Shannon entropy of the envelope scaled to sum to 1. Sparse impacts make it low."""
+    outline = envelope(signal)
+    shares = outline / outline.sum(axis=-1, keepdims=True)
+    return -(shares * np.log(shares + 1e-300)).sum(axis=-1)
+
+
+def fault_frequency_ratio(signal: np.ndarray, frequency: float, harmonics: int = 3) -> float:
+    """The share of one channel's envelope spectrum that lies at a fault's harmonics, in cycles per sample."""
+    lines = envelope_spectrum(signal)
+    places = np.arange(1, harmonics + 1) * frequency * len(signal)
+    peaks = [lines[int(0.985 * place) : int(1.015 * place) + 2].max(initial=0) for place in places]
+    return float(sum(peaks) / lines.sum())
