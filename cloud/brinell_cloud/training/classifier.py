@@ -22,6 +22,8 @@ class Classifier:
     """The same for each column."""
     predict: Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
     """From kept columns to label indices and margins, by the trained estimator itself."""
+    layers: Callable[[np.ndarray], dict[str, np.ndarray]]
+    """From kept columns to what each stage makes of them, for the maps in a report."""
     graph: bytes
     calibration: tuple[float, float]
     curves: dict[str, list[float]]

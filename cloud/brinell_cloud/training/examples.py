@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from brinell.bearing import Bearing, LabelFault
+from brinell.bearing import LabelFault
 from brinell.diagnosis.quality import Signal, find_defect, find_unusable
 from brinell.errors import InputError
 from brinell.files.manifest import read_manifest
@@ -25,7 +25,7 @@ class Example:
     recording: Recording
     label: str
     fault: LabelFault | None = None
-    bearing: Bearing | None = None
+    bearing: str | None = None
     specimen: str | None = None
     condition: str | None = None
     channel_choice: str | None = None
@@ -35,8 +35,12 @@ class Example:
     """The windows in use, if not all. Only the paper's split deals out single windows."""
 
     @property
+    def used_starts(self) -> np.ndarray:
+        return self.starts if self.rows is None else self.starts[self.rows]
+
+    @property
     def windows(self) -> int:
-        return len(self.starts if self.rows is None else self.rows)
+        return len(self.used_starts)
 
     def cut(self, start: int, stop: int, window: int) -> "Example":
         """A stretch that is a recording of its own, so nothing computed on it can see the rest."""
@@ -50,10 +54,9 @@ def load_examples(manifest: Path) -> list[Example]:
     examples = []
     for row in read_manifest(manifest):
         recording = compact(row.read())
-        bearing = Bearing.parse(row.bearing) if row.bearing else None
         examples.append(
             Example(
-                row.place, recording, row.label, row.fault, bearing, row.specimen, row.condition, row.channels
+                row.place, recording, row.label, row.fault, row.bearing, row.specimen, row.condition, row.channels
             )
         )
     return examples

@@ -19,6 +19,8 @@ from brinell_cloud.training.optimisers.search import cores
 from brinell_cloud.training.settings import Progress
 
 MAX_CACHE_BYTES = 2**30
+# These move with every new recording, and change no feature of a recording that has its own.
+_STAND_INS = {"usual_rpm", "usual_bearing"}
 
 
 @dataclass(frozen=True)
@@ -32,16 +34,16 @@ class Table:
 
 
 class FeatureCache:
-    def __init__(self, folder: Path, progress: Progress) -> None:
-        self._folder, self._progress = folder, progress
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
 
-    def table(self, extractor: Extractor, folds: Sequence[Sequence[Example]], labels: list[str]) -> Table:
+    def table(self, extractor: Extractor, folds: Sequence[Sequence[Example]], labels: list[str], progress: Progress) -> Table:
         examples = [example for fold in folds for example in fold]
         everything = np.ones(len(extractor.features()), bool)
         # What the extractor makes of fixed noise is part of the key, so a changed formula cannot meet old results.
         noise = np.random.default_rng(0).standard_normal((extractor.channels, extractor.window))
         probe = extractor.extract(noise, np.zeros(1, int), everything, 1800, Bearing.from_geometry(9, 8, 39))
-        setting = extractor.model_dump_json().encode() + probe.tobytes()
+        setting = extractor.model_dump_json(exclude=_STAND_INS).encode() + probe.tobytes()
 
         blocks = []
         with threadpool_limits(1), ThreadPoolExecutor(cores()) as pool:
@@ -49,7 +51,7 @@ class FeatureCache:
                 lambda example: self._rows(extractor, setting, everything, example), examples
             ):
                 blocks.append(block)
-                self._progress("Features", len(blocks), len(examples), None)
+                progress("Features", len(blocks), len(examples), None)
         self._trim()
         sizes = [len(block) for block in blocks]
         fold_numbers = [number for number, fold in enumerate(folds) for _ in fold]
@@ -69,7 +71,8 @@ class FeatureCache:
         except (OSError, ValueError, EOFError):
             try:
                 signal = recording.samples.astype(np.float64)
-                features = extractor.extract(signal, example.starts, mask, recording.rpm, example.bearing)
+                bearing = Bearing.parse(example.bearing) if example.bearing else None
+                features = extractor.extract(signal, example.starts, mask, recording.rpm, bearing)
             except InputError as error:
                 raise InputError(f"{example.place}: {error}") from error
             buffer = io.BytesIO()
@@ -88,3 +91,13 @@ class FeatureCache:
         for total, (_, path) in zip(np.cumsum([stat.st_size for stat, _ in files]), files, strict=True):
             if total > MAX_CACHE_BYTES:
                 path.unlink(missing_ok=True)
+
+
+def thin(labels: np.ndarray, folds: np.ndarray, limit: int) -> np.ndarray:
+    """About ``limit`` evenly spaced rows from each class in each fold, leaving out most from the largest."""
+    cells = [np.flatnonzero((labels == label) & (folds == fold)) for label, fold in np.unique([labels, folds], axis=1).T]
+    sizes = np.array([len(cell) for cell in cells])
+    cap = sizes.max()
+    while cap > 2 and np.minimum(sizes, cap).sum() > limit:
+        cap -= 1 + cap // 50
+    return np.concatenate([cell[np.linspace(0, len(cell) - 1, min(cap, len(cell))).astype(int)] for cell in cells])

@@ -24,11 +24,15 @@ class GraphBuilder:
         self._nodes.append(helper.make_node(operator, list(map(self._name, inputs)), [output], **attributes))
         return output
 
-    def add_classifier(self, operator: str, source: str, **attributes: Any) -> list[str]:
-        """Append a classifier of the ONNX-ML set and return the names of its labels and scores."""
-        outputs = [f"labels{len(self._nodes)}", f"scores{len(self._nodes)}"]
-        self._nodes.append(helper.make_node(operator, [source], outputs, domain="ai.onnx.ml", **attributes))
+    def add_pair(self, operator: str, *inputs: str | np.ndarray, **attributes: Any) -> list[str]:
+        """The same for a node with two outputs."""
+        outputs = [f"{operator}{len(self._nodes)}{suffix}" for suffix in "ab"]
+        self._nodes.append(helper.make_node(operator, list(map(self._name, inputs)), outputs, **attributes))
         return outputs
+
+    def add_affine(self, source: str, origin: np.ndarray, factors: np.ndarray) -> str:
+        """As `scaling.apply_affine`."""
+        return self.add("Mul" if factors.ndim == 1 else "MatMul", self.add("Sub", source, origin), factors)
 
     def finish(self, **outputs: str) -> bytes:
         """Name the outputs, each of one value per row, and serialise."""

@@ -1,83 +1,84 @@
-"""From examples to a bundle whose score was measured on data that training never touched."""
+"""One fit of a method: from examples to a classifier, and from that to a bundle."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
-from sklearn.metrics import confusion_matrix, f1_score
 
 from brinell.files.contents import channel_list
-from brinell.methods import AnyExtractor, MvmdSvm
-from brinell.models.bundle import Bundle, ModelCard, Score
+from brinell.methods.extractor import Extractor
+from brinell.models.bundle import Bundle, ModelCard, Score, SelfTest
+from brinell.models.familiarity import Familiarity, distance, outline
 from brinell_cloud.training.classifier import Classifier, verified_self_tests
-from brinell_cloud.training.examples import Example, label_faults, prepare
+from brinell_cloud.training.examples import Example, label_faults
 from brinell_cloud.training.features import FeatureCache
-from brinell_cloud.training.optimisers import Budget
-from brinell_cloud.training.settings import Progress, TrainingSettings, silent
-from brinell_cloud.training.splits import holdout_folds, search_folds
-from brinell_cloud.training.svm.fit import fit_svm
+from brinell_cloud.training.recipes import recipe_for
+from brinell_cloud.training.settings import Progress, TrainingSettings
+from brinell_cloud.training.splits import search_folds
+
+# In dB RMS. Another load on the same bearing moves the outline less than this, and another machine more.
+_LEAST_RADIUS = 3.0
+_MAX_OUTLINES = 2000
 
 
 @dataclass(frozen=True)
-class Trained:
-    bundle: Bundle
+class Fitted:
+    examples: Sequence[Example]
+    labels: list[str]
+    extractor: Extractor
     classifier: Classifier
+    self_tests: list[SelfTest]
 
 
-def train(
-    examples: Sequence[Example],
-    settings: TrainingSettings,
-    name: str,
-    cache: Path,
-    progress: Progress = silent,
-) -> Trained:
-    examples = prepare(examples, settings.window, settings.windows_per_file)
-    rng = np.random.default_rng(settings.seed)
-    split, folds = holdout_folds(examples, settings.split, settings.window, rng)
-    labels = sorted({example.label for example in examples})
-    features = FeatureCache(cache, progress)
-    recording = examples[0].recording
-    extractor: AnyExtractor = MvmdSvm(
-        sample_rate=recording.sample_rate, channels=len(recording.samples), window=settings.window
-    )
-    budget = Budget(**settings.options)
-    truth, answers = [], []
-    for training, test in folds:
-        classifier = fit_svm(
-            features.table(extractor, search_folds(training, settings.window, rng), labels),
-            budget,
-            rng,
-            progress,
-        )
-        table = features.table(extractor, [test], labels)
-        truth += table.labels.tolist()
-        answers += classifier.predict(table.features[:, classifier.columns])[0].tolist()
-    score = Score(
-        split=split,
-        accuracy=np.mean(np.equal(truth, answers)),
-        macro_f1=f1_score(truth, answers, average="macro"),
-        windows=len(truth),
-        confusion=confusion_matrix(truth, answers).tolist(),
-    )
-    table = features.table(extractor, search_folds(examples, settings.window, rng), labels)
-    classifier = fit_svm(table, budget, rng, progress)
-    choices = {example.channel_choice for example in examples}
+def fit(
+    examples: Sequence[Example], settings: TrainingSettings, cache: FeatureCache, rng: np.random.Generator, progress: Progress
+) -> Fitted:
+    """Everything that learns from data happens in here, so nothing else can see a test set."""
+    recipe, labels = recipe_for(settings), sorted({example.label for example in examples})
+    extractor = recipe.configure(examples, settings.window, rng, progress)
+    table = cache.table(extractor, search_folds(examples, settings.window, rng), labels, progress)
+    classifier = recipe.fit(table, extractor, rng, progress)
+    return Fitted(examples, labels, extractor, classifier, verified_self_tests(classifier, table.features))
+
+
+def bundle(fitted: Fitted, name: str, seed: int, score: Score) -> Bundle:
+    classifier = fitted.classifier
+    choices = {example.channel_choice for example in fitted.examples}
     choice = choices.pop() if len(choices) == 1 else None
     card = ModelCard(
         name=name,
         version=1,
-        extractor=extractor,
+        extractor=fitted.extractor,
         channel_names=channel_list(choice) if choice else None,
-        feature_names=list(extractor.features()),
+        feature_names=list(fitted.extractor.features()),
         feature_mask=classifier.mask.tolist(),
         c_best=classifier.c_best,
         sigma_best=classifier.sigma_best,
+        parameters=classifier.parameters,
         calibration=classifier.calibration,
-        labels=labels,
-        faults=label_faults(examples),
+        labels=fitted.labels,
+        faults=label_faults(fitted.examples),
+        familiarity=_familiarity(fitted.examples, fitted.extractor.window),
         score=score,
-        seed=settings.seed,
-        self_tests=verified_self_tests(classifier, table.features),
+        curves=classifier.curves,
+        seed=seed,
+        self_tests=fitted.self_tests,
     )
-    return Trained(Bundle(card, classifier.graph), classifier)
+    return Bundle(card, classifier.graph)
+
+
+def _familiarity(examples: Sequence[Example], window: int) -> Familiarity:
+    """Keep a recording's outline unless a kept one is close. The radius allows for a single window's scatter."""
+    outlines: dict[str, list[np.ndarray]] = defaultdict(list)
+    room = _MAX_OUTLINES // len({example.label for example in examples})
+    scatter = []
+    for example in examples:
+        whole, kept = outline(example.recording.samples), outlines[example.label]
+        if not kept or (len(kept) < room and distance(whole, np.array(kept)) > _LEAST_RADIUS / 3):
+            kept.append(whole)
+        scatter.append(distance(outline(example.recording.samples[:, -window:]), whole[None]))
+    return Familiarity(
+        outlines={label: np.array(kept, np.float64).round(1).tolist() for label, kept in outlines.items()},
+        radius=max(_LEAST_RADIUS, 1.25 * float(np.quantile(scatter, 0.95))),
+    )

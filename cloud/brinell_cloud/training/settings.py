@@ -1,6 +1,7 @@
 """What a user can choose about a training run."""
 
 from collections.abc import Callable
+from itertools import count
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -9,8 +10,7 @@ from brinell.methods.extractor import MAX_WINDOW, MIN_WINDOW
 from brinell.recording import DEFAULT_WINDOW
 
 Split = Literal["paper", "time", "condition", "specimen"]
-MethodName = Literal["mvmd-svm"]
-DEFAULT_METHOD: MethodName = "mvmd-svm"
+DEFAULT_METHOD = "fusion"
 
 # Called with a stage, the steps done and due in it, and the best cost so far if the stage is a search.
 Progress = Callable[[str, int, int, float | None], None]
@@ -20,10 +20,16 @@ def silent(stage: str, done: int, total: int, best: float | None) -> None:
     """Progress that nobody watches."""
 
 
+def reporter(progress: Progress, stage: str, iterations: int) -> Callable[[float], None]:
+    """Passes a search's best cost on after each iteration."""
+    steps = count(1)
+    return lambda best: progress(stage, next(steps), iterations, best)
+
+
 class TrainingSettings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    method: MethodName = DEFAULT_METHOD
+    method: str = DEFAULT_METHOD
     window: int = Field(DEFAULT_WINDOW, ge=MIN_WINDOW, le=MAX_WINDOW)
     windows_per_file: int | None = Field(None, ge=1, le=10_000)
     """By default windows overlap by half, up to `examples.MAX_WINDOWS` a recording."""

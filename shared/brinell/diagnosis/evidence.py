@@ -1,36 +1,22 @@
 """The three witnesses to a running machine: the envelope, the point's baseline and a model."""
 
-from collections import defaultdict
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from brinell.bearing import LabelFault
 from brinell.diagnosis.baseline import Comparison
 from brinell.diagnosis.point import Nameplate
 from brinell.diagnosis.quality import Signal
 from brinell.signatures.findings import MIN_TURNS, Findings, examine
 from brinell.dsp.orders import at_constant_speed, tachometer_speed
 from brinell.files.contents import find_channel
-from brinell.models.runtime import Model, Prediction
+from brinell.models.runtime import Opinion
 from brinell.recording import MAX_RPM, Recording
 
 # Early damage rings in resonances of some kHz. Below this rate, finding nothing proves nothing.
 MIN_SAMPLE_RATE = 4000
 # A speed that swings by less than this share of its mean is steady; by more than the second, it cannot be tracked.
 STEADY, UNTRACKABLE = 0.004, 0.8
-
-
-@dataclass(frozen=True)
-class Opinion:
-    """A model's view of a whole recording."""
-
-    label: str
-    confidence: float
-    fault: LabelFault | None
-    familiar: bool
-    knows: set[LabelFault]
-    """What the model's labels stand for."""
 
 
 @dataclass(frozen=True)
@@ -93,14 +79,3 @@ def find_signatures(signal: Signal, nameplate: Nameplate) -> tuple[Findings, str
             f"At {recording.sample_rate:g} Hz there is too little bandwidth to rule out a bearing fault.",
         )
     return findings, None
-
-
-def form_opinion(model: Model, windows: list[Prediction]) -> Opinion:
-    """The label with the most confidence behind it. Windows that dissent lower the confidence."""
-    support: dict[str, float] = defaultdict(float)
-    for window in windows:
-        support[window.label] += window.confidence / len(windows)
-    label = max(support, key=support.__getitem__)
-    familiar = 2 * sum(window.novelty <= 1 for window in windows) > len(windows)
-    faults = model.card.faults
-    return Opinion(label, min(support[label], 1.0), faults.get(label), familiar, set(faults.values()))

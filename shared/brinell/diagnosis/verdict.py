@@ -9,14 +9,14 @@ import numpy as np
 
 from brinell.diagnosis import quality
 from brinell.diagnosis.baseline import Baseline, observe, unit_scale
-from brinell.diagnosis.evidence import Evidence, find_signatures, form_opinion, with_speed
+from brinell.diagnosis.evidence import Evidence, find_signatures, with_speed
 from brinell.diagnosis.point import Nameplate
 from brinell.diagnosis.quality import Signal
 from brinell.diagnosis.rule import rule
 from brinell.diagnosis.schema import WORST_FIRST, BaselineStatus, Diagnosis, ModelName, WindowLabel
 from brinell.diagnosis.severity import indicators
 from brinell.errors import MisfitError, SignalError
-from brinell.models.runtime import Model, Prediction
+from brinell.models.runtime import Model
 from brinell.recording import Recording, span_length
 
 # A long recording is judged in stretches of about this many spans: enough to average the noise down,
@@ -134,15 +134,14 @@ def _judge(
     findings, unchecked = find_signatures(signal, nameplate)
     facts["rpm"] = findings.rpm or recording.rpm
     notes = quality.remarks(signal)
-    windows: list[Prediction] = []
+    opinion = None
     try:
         if model:
-            windows = model.classify(
-                replace(recording, samples=signal.samples, rpm=facts["rpm"]), nameplate.kinematics
-            )
+            opinion = model.classify(replace(recording, samples=signal.samples, rpm=facts["rpm"]), nameplate.kinematics)
+            facts["windows"] = [WindowLabel(**vars(window)) for window in opinion.windows]
+            notes += filter(None, [opinion.assumption])
     except (MisfitError, SignalError) as error:
         notes.append(f"The model was not used: {error}.")
-    opinion = form_opinion(model, windows) if model and windows else None
 
     # The reported speed picks the range where there is one: it does not jitter as an estimate does.
     normal = baseline.normal_for(signal, recording.rpm or findings.rpm) if baseline else None
@@ -171,7 +170,6 @@ def _judge(
         state=ruling.state,
         fault=ruling.faults[0] if ruling.faults else None,
         faults=ruling.faults,
-        windows=[WindowLabel(start=w.start, label=w.label, confidence=w.confidence) for w in windows],
         scores={part: round(score, 3) for part, score in findings.scores.items()},
         reasons=ruling.reasons + notes,
         impact_hz=ruling.impact_hz,

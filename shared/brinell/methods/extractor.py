@@ -7,11 +7,15 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from brinell.bearing import Bearing
 from brinell.dsp.checks import MAX_CHANNELS
+from brinell.dsp.spectra import power_spectrum
 from brinell.errors import SignalError
 from brinell.recording import DEFAULT_WINDOW, MAX_SAMPLE_RATE, MIN_SAMPLE_RATE
 
 MIN_WINDOW = 256
 MAX_WINDOW = 2**18
+# The share of the spectrum that lies safely below any anti-alias filter.
+TRUSTED_BAND = 0.8
+_MAX_FINE_COLUMNS = 2048
 
 
 class Extractor(BaseModel):
@@ -42,6 +46,10 @@ class Extractor(BaseModel):
         ``signal`` is a finite ``(channels, samples)`` array at ``sample_rate``.
         """
 
+    def assumption(self, mask: np.ndarray, rpm: float | None, bearing: Bearing | None) -> str | None:
+        """A sentence on what `extract` took for granted in place of a missing speed or bearing, if anything."""
+        return None
+
     def centred_window(self, signal: np.ndarray, start: int) -> np.ndarray:
         """One window with each channel's mean, which is gravity on a MEMS sensor, removed, and RMS near 1."""
         window = signal[:, start : start + self.window]
@@ -51,3 +59,14 @@ class Extractor(BaseModel):
             raise SignalError(f"channel {swing.argmin() + 1} is flat from {start / self.sample_rate:.2f} s")
         centred *= 8 / swing.max()
         return centred
+
+
+def trusted_power(window: np.ndarray) -> np.ndarray:
+    """One window's power spectrum over the trusted band. The taper is light, to keep weak lines above noise."""
+    n = window.shape[1]
+    return power_spectrum(window, n, 0.25)[:, 1 : 1 + int(TRUSTED_BAND * n / 2)]
+
+
+def fine_bands(extractor: Extractor) -> int:
+    """Bands for each channel in a fine spectrum: one for each bin, unless that makes too many columns."""
+    return min(int(TRUSTED_BAND * extractor.window / 2), _MAX_FINE_COLUMNS // extractor.channels)

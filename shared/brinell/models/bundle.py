@@ -13,6 +13,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from brinell.bearing import LabelFault
 from brinell.errors import BundleError, explain
 from brinell.methods import AnyExtractor
+from brinell.models.familiarity import BANDS, Familiarity
 
 FORMAT = 1
 MAX_BUNDLE_BYTES = 128 * 2**20
@@ -26,6 +27,8 @@ class Score(_Strict):
     """Accuracy per window on data that took no part in scaling, selection or tuning."""
 
     split: str
+    meaning: str
+    """What that split does and does not prove."""
     accuracy: float
     macro_f1: float
     windows: int
@@ -62,7 +65,10 @@ class ModelCard(_Strict):
     labels: list[str]
     faults: dict[str, LabelFault]
     """What each label stands for, where that is known."""
-    score: Score | None = None
+    familiarity: Familiarity
+    score: Score
+    curves: dict[str, list[float]] = {}
+    """The best cost by iteration, for each search."""
     seed: int
     self_tests: list[SelfTest]
     digest: str = ""
@@ -77,6 +83,9 @@ class ModelCard(_Strict):
             raise ValueError("the self-test vectors do not match the mask")
         if any(not 0 <= test.label < len(self.labels) for test in self.self_tests):
             raise ValueError("a self-test names a label that the model lacks")
+        shapes = {len(row) for label in self.labels for row in self.familiarity.outlines.get(label) or [[]]}
+        if shapes != {BANDS * self.extractor.channels}:
+            raise ValueError("the spectrum outlines do not match the labels and channels")
         return self
 
     @property
@@ -86,14 +95,14 @@ class ModelCard(_Strict):
     def summary(self) -> dict[str, Any]:
         """What people ask of a model, for `inspect` and the API."""
         settings = self.extractor.model_dump(include={"method", "sample_rate", "channels", "window"})
-        return settings | self.model_dump(mode="json", exclude={"self_tests"})
+        return settings | self.model_dump(mode="json", exclude={"self_tests", "familiarity"})
 
 
 @dataclass(frozen=True)
 class Bundle:
     card: ModelCard
     graph: bytes
-    """ONNX. Input `features` (rows, kept columns); outputs `label` (index), `margin` and `novelty` for each row."""
+    """ONNX. Input `features` (rows, kept columns); outputs `label` (index) and `margin` for each row."""
 
     def pack(self) -> bytes:
         """Equal bundles give equal bytes."""

@@ -1,6 +1,7 @@
 """Inference: features that the mask keeps, then the bundle's ONNX graph."""
 
 import math
+from collections import defaultdict
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -9,7 +10,7 @@ import numpy as np
 import onnxruntime
 from numpy.typing import ArrayLike
 
-from brinell.bearing import Bearing
+from brinell.bearing import Bearing, LabelFault
 from brinell.dsp.checks import as_signal
 from brinell.errors import BundleError, InputError, MisfitError
 from brinell.models.bundle import MAX_BUNDLE_BYTES, Bundle
@@ -21,10 +22,24 @@ class Prediction:
     label: str
     confidence: float
     """The calibrated probability that the label is right."""
-    novelty: float
-    """Distance from the training data; above 1 the window is unlike all of it."""
     start: float
     """Seconds into the recording."""
+
+
+@dataclass(frozen=True)
+class Opinion:
+    """A model's view of a whole recording."""
+
+    windows: list[Prediction]
+    label: str
+    """The one with the most confidence behind it."""
+    confidence: float
+    """Windows that dissent lower it."""
+    fault: LabelFault | None
+    familiar: bool
+    knows: set[LabelFault]
+    """What the model's labels stand for."""
+    assumption: str | None
 
 
 class Graph:
@@ -39,8 +54,8 @@ class Graph:
         )
 
     def run(self, features: np.ndarray) -> list[np.ndarray]:
-        """Each row's label index, margin and novelty."""
-        return self._session.run(["label", "margin", "novelty"], {"features": features})
+        """Each row's label index and margin."""
+        return self._session.run(["label", "margin"], {"features": features})
 
 
 class Model:
@@ -53,7 +68,7 @@ class Model:
         tests = self.card.self_tests
         try:
             self._graph = Graph(bundle.graph)
-            labels, margins, _ = self._graph.run(np.array([test.features for test in tests], np.float32))
+            labels, margins = self._graph.run(np.array([test.features for test in tests], np.float32))
             agrees = labels.tolist() == [test.label for test in tests] and np.allclose(
                 margins, [test.margin for test in tests], rtol=0.02, atol=0.02
             )
@@ -77,11 +92,24 @@ class Model:
             )
         return self._predict(signal, rpm, Bearing.parse(bearing) if isinstance(bearing, str) else bearing)[0]
 
-    def classify(self, recording: Recording, bearing: Bearing | None = None) -> list[Prediction]:
+    def classify(self, recording: Recording, bearing: Bearing | None = None) -> Opinion:
         """Classify each whole window of a recording, downsampled to the model's rate if need be."""
         self.check_fit(len(recording.samples), recording.sample_rate)
-        samples = recording.at_rate(self.extractor.sample_rate).samples
-        return self._predict(as_signal(samples, min_samples=self.extractor.window), recording.rpm, bearing)
+        signal = as_signal(recording.at_rate(self.extractor.sample_rate).samples, min_samples=self.extractor.window)
+        windows = self._predict(signal, recording.rpm, bearing)
+        support: dict[str, float] = defaultdict(float)
+        for window in windows:
+            support[window.label] += window.confidence / len(windows)
+        label = max(support, key=support.__getitem__)
+        return Opinion(
+            windows,
+            label,
+            min(support[label], 1.0),
+            self.card.faults.get(label),
+            self.card.familiarity.covers(signal, label),
+            set(self.card.faults.values()),
+            self.extractor.assumption(self._mask, recording.rpm, bearing),
+        )
 
     def check_fit(self, channels: int, sample_rate: float) -> None:
         self._check_channels(channels)
@@ -94,7 +122,7 @@ class Model:
     def warm_up(self) -> None:
         """Compile or load the kernels now, not on the first recording."""
         noise = np.random.default_rng(0).standard_normal((self.extractor.channels, self.extractor.window))
-        self.predict(noise, rpm=1800, bearing=Bearing.from_geometry(9, 8, 39))
+        self.classify(Recording(noise, self.extractor.sample_rate, rpm=1800), Bearing.from_geometry(9, 8, 39))
 
     def _check_channels(self, channels: int) -> None:
         if channels != self.extractor.channels:
@@ -106,18 +134,16 @@ class Model:
     def _predict(self, signal: np.ndarray, rpm: float | None, bearing: Bearing | None) -> list[Prediction]:
         window = self.extractor.window
         starts = np.arange(0, signal.shape[1] - window + 1, window)
-        outputs = self._graph.run(self.extractor.extract(signal, starts, self._mask, rpm, bearing))
+        labels, margins = self._graph.run(self.extractor.extract(signal, starts, self._mask, rpm, bearing))
         slope, intercept = self.card.calibration
         return [
-            Prediction(
-                self.card.labels[label],
-                0.5
-                + 0.5 * math.tanh((slope * margin + intercept) / 2),  # The logistic curve, without overflow.
-                novelty,
-                start / self.extractor.sample_rate,
-            )
-            for label, margin, novelty, start in zip(*(a.tolist() for a in (*outputs, starts)), strict=True)
+            Prediction(self.card.labels[label], _logistic(slope * margin + intercept), start / self.extractor.sample_rate)
+            for label, margin, start in zip(labels.tolist(), margins.tolist(), starts.tolist(), strict=True)
         ]
+
+
+def _logistic(x: float) -> float:
+    return 0.5 + 0.5 * math.tanh(x / 2)
 
 
 def load_model(path: str | PathLike[str]) -> Model:

@@ -17,9 +17,10 @@ def add_svm(graph: GraphBuilder, source: str, svc: SVC) -> tuple[str, str]:
     """Return the tensors of the label and of the winner's smallest pairwise margin."""
     # scikit-learn flips LIBSVM's signs when there are two classes.
     sign = -1 if len(svc.classes_) == 2 else 1
-    label, scores = graph.add_classifier(
+    label, scores = graph.add_pair(
         "SVMClassifier",
         source,
+        domain="ai.onnx.ml",
         classlabels_ints=svc.classes_.tolist(),
         kernel_type=svc.kernel.upper(),
         kernel_params=[float(svc.gamma), 0.0, 0.0],

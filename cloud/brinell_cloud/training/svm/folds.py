@@ -1,11 +1,14 @@
-"""Cross-validated cost of an SVM candidate (feature mask, C, sigma) on folds of the training data."""
+"""Cross-validated cost of an SVM candidate (feature mask, C, sigma, kernel) on folds of the training data."""
 
 import math
+import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
+from brinell_cloud.training.features import thin
 from brinell_cloud.training.svm.solver import pairwise_decisions, tally
 
 # A search sees at most this many windows, so its time and memory stop growing. The final fit sees them all.
@@ -17,10 +20,11 @@ class Candidate:
     mask: tuple[bool, ...]
     c: float
     sigma: float
+    kernel: Literal["rbf", "linear"] = "rbf"
 
 
 @dataclass(frozen=True)
-class _Fold:
+class Fold:
     rows: np.ndarray
     """The training rows, sorted by class, then the held-out rows."""
     edges: np.ndarray
@@ -29,76 +33,78 @@ class _Fold:
 
 
 class FoldScorer:
-    """Remembers candidates it has scored and the distances of the latest mask. Threads may share it."""
+    """Remembers the candidates it has scored. Threads may share it."""
 
-    def __init__(self, features: np.ndarray, labels: np.ndarray, folds: np.ndarray) -> None:
-        """``features`` are scaled to [0, 1]; ``labels`` count from 0; ``folds`` gives each row's fold."""
-        chosen = _thin(labels, folds)
+    def __init__(
+        self, features: np.ndarray, sizes: np.ndarray, labels: np.ndarray, folds: np.ndarray, margin_weight: float = 0
+    ) -> None:
+        """``features`` are scaled, in blocks of ``sizes`` columns; ``labels`` count from 0.
+
+        A window that is right by a margin of 0 costs ``margin_weight`` of an error, which ranks
+        candidates that all make no error.
+        """
+        chosen = thin(labels, folds, MAX_SEARCH_ROWS)
         self.labels, folds = labels[chosen], folds[chosen]
-        self._features = (features[chosen] - features[chosen].mean(axis=0)).astype(np.float32)
+        self.features = (features[chosen] - features[chosen].mean(axis=0)).astype(np.float32)
+        self.sizes = sizes
+        self._margin_weight = margin_weight
         self._classes = int(labels.max()) + 1
         self._row_weights = 1 / (self._classes * np.bincount(self.labels)[self.labels])
-        self._folds = [self._fold(folds == fold) for fold in np.unique(folds)]
-        self._losses: dict[Candidate, dict[int, float]] = {}
-        self._held: tuple[tuple[bool, ...], list[np.ndarray]] = ((), [])
-
-    def hold(self, mask: tuple[bool, ...]) -> None:
-        """Keep the distances for a mask that many candidates are about to share."""
-        self._held = (mask, [self._distances(mask, fold) for fold in self._folds])
+        self.folds = [self._fold(folds == fold) for fold in np.unique(folds)]
+        self._losses: dict[Candidate, list[float]] = {}
+        self._scratch = threading.local()
 
     def error(self, candidate: Candidate, limit: float = math.inf) -> float:
         """The mean error per class. It stops at the first fold that takes it past ``limit``."""
-        losses = self._losses.setdefault(candidate, {})
-        total = 0.0
-        for number in range(len(self._folds)):
-            if total > limit + 1e-12:
+        return round(sum(self.fold_losses(candidate, limit)), 9)
+
+    def fold_losses(self, candidate: Candidate, limit: float = math.inf) -> list[float]:
+        known, losses = self._losses.get(candidate, []), []
+        for number, fold in enumerate(self.folds):
+            losses.append(known[number] if number < len(known) else self._loss(candidate, fold))
+            if sum(losses) > limit + 1e-9:
                 break
-            if number not in losses:
-                rows, winners, _ = self._predict(candidate, number)
-                losses[number] = float(self._row_weights[rows] @ (winners != self.labels[rows]))
-            total += losses[number]
-        return round(total, 12)
+        self._losses[candidate] = max(known, losses, key=len)
+        return losses
 
     def out_of_fold(self, candidate: Candidate) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """For each fold: the winners' margins, and whether they were right."""
-        for number in range(len(self._folds)):
-            rows, winners, margins = self._predict(candidate, number)
-            yield margins[winners, np.arange(len(rows))], winners == self.labels[rows]
+        for fold in self.folds:
+            winners, margins = self.predict(candidate, fold)
+            yield margins, winners == self.labels[fold.rows[fold.edges[-1] :]]
 
-    def _fold(self, held_out: np.ndarray) -> _Fold:
+    def predict(self, candidate: Candidate, fold: Fold) -> tuple[np.ndarray, np.ndarray]:
+        """The winner of each held-out row, and its smallest pairwise margin."""
+        kernel = self._kernel(candidate, fold)
+        decisions = pairwise_decisions(kernel, kernel.diagonal().copy(), fold.edges, candidate.c * fold.balance)
+        winners, margins = tally(decisions, self._classes)
+        return winners, margins[winners, np.arange(len(winners))]
+
+    def _loss(self, candidate: Candidate, fold: Fold) -> float:
+        rows = fold.rows[fold.edges[-1] :]
+        winners, margins = self.predict(candidate, fold)
+        narrow = self._margin_weight * np.clip(1 - margins, 0, 1) ** 2
+        return float(self._row_weights[rows] @ np.where(winners == self.labels[rows], narrow, 1))
+
+    def _fold(self, held_out: np.ndarray) -> Fold:
         train = np.flatnonzero(~held_out)
         counts = np.bincount(self.labels[train], minlength=self._classes)
         rows = np.r_[train[np.argsort(self.labels[train], kind="stable")], np.flatnonzero(held_out)]
-        return _Fold(rows, np.r_[0, counts.cumsum()], counts.mean() / counts)
+        return Fold(rows, np.r_[0, counts.cumsum()], counts.mean() / counts)
 
-    def _distances(self, mask: tuple[bool, ...], fold: _Fold) -> np.ndarray:
-        """Squared, from training rows to all rows. Two extra columns make it a single matrix product."""
-        x = self._features[:, np.array(mask)][fold.rows]
+    def _kernel(self, candidate: Candidate, fold: Fold) -> np.ndarray:
+        """From training rows to all rows, in memory that the thread reuses: fresh pages cost more than the sums."""
+        x = self.features[:, np.repeat(candidate.mask, self.sizes)][fold.rows]
+        trained = fold.edges[-1]
+        if not hasattr(self._scratch, "room"):
+            self._scratch.room = np.empty(len(x) ** 2, np.float32)
+        kernel = self._scratch.room[: trained * len(x)].reshape(trained, -1)
+        if candidate.kernel == "linear":
+            return np.matmul(x[:trained], x.T.copy(), out=kernel)
+        # Two extra columns make the exponent a single matrix product.
         norms, ones = (x * x).sum(axis=1, keepdims=True), np.ones((len(x), 1), np.float32)
-        return np.hstack([-2 * x, norms, ones])[: fold.edges[-1]] @ np.hstack([x, ones, norms]).T
-
-    def _predict(self, candidate: Candidate, number: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        fold = self._folds[number]
-        held_mask, held = self._held
-        distances = held[number] if held_mask == candidate.mask else self._distances(candidate.mask, fold)
-        kernel = distances * np.float32(-candidate.sigma)
-        np.exp(np.maximum(kernel, -30, out=kernel), out=kernel)  # The floor keeps subnormals out.
-        decisions = pairwise_decisions(
-            kernel, kernel.diagonal().copy(), fold.edges, candidate.c * fold.balance
-        )
-        return fold.rows[len(kernel) :], *tally(decisions, self._classes)
-
-
-def _thin(labels: np.ndarray, folds: np.ndarray) -> np.ndarray:
-    """Evenly spaced rows from each class in each fold, taking most from the largest."""
-    cells = [
-        np.flatnonzero((labels == label) & (folds == fold))
-        for label, fold in np.unique([labels, folds], axis=1).T
-    ]
-    sizes = np.array([len(cell) for cell in cells])
-    cap = sizes.max()
-    while cap > 2 and np.minimum(sizes, cap).sum() > MAX_SEARCH_ROWS:
-        cap -= 1 + cap // 50
-    return np.concatenate(
-        [cell[np.linspace(0, len(cell) - 1, min(cap, len(cell))).astype(int)] for cell in cells]
-    )
+        left = np.hstack([2 * x, -norms, -ones])[:trained] * np.float32(candidate.sigma)
+        np.matmul(left, np.hstack([x, ones, norms]).T, out=kernel)
+        if 4 * norms.max() * candidate.sigma > 30:  # The floor keeps slow subnormal numbers out.
+            np.clip(kernel, -30, 0, out=kernel)
+        return np.exp(kernel, out=kernel)

@@ -1,6 +1,6 @@
 """The two searches of Mao et al.: MPA over (C, sigma), and GNDO over feature masks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,8 +10,10 @@ from brinell_cloud.training.svm.folds import Candidate, FoldScorer
 
 # Eq. 20: the rest of a mask's cost is the share of features that it keeps.
 ERROR_WEIGHT = 0.99
-# C and sigma lie in [0.01, 100]. Steps of 2% on a log scale let nearby candidates share a score.
-_DECADES, _STEPS = 4, 400
+# C and sigma lie in [0.01, 100]. Steps of 10% let nearby candidates share a score.
+_DECADES, _STEPS = 4, 100
+# A linear SVM gains nothing above this, and takes very long on classes that overlap.
+_MAX_LINEAR_C = 10.0
 
 
 def tune(
@@ -22,23 +24,17 @@ def tune(
     on_iteration: Callable[[float], None],
     optimiser: Optimiser = mpa,
 ) -> tuple[Candidate, Outcome]:
-    """Find C and sigma for the mask of ``start``."""
+    """Find C and sigma for the mask and kernel of ``start``."""
 
     def decode(position: np.ndarray) -> Candidate:
-        c, sigma = 10 ** (_DECADES * (np.round(position * _STEPS) / _STEPS - 0.5))
-        return replace(start, c=float(c), sigma=float(sigma))
+        c, sigma = (10 ** (_DECADES * (np.round(position * _STEPS) / _STEPS - 0.5))).tolist()
+        return replace(start, c=min(c, _MAX_LINEAR_C)) if start.kernel == "linear" else replace(start, c=c, sigma=sigma)
 
-    scorer.hold(start.mask)
+    def cost(position: np.ndarray, limit: float) -> float:
+        return scorer.error(decode(position), limit)
+
     known = np.log10([start.c, start.sigma]) / _DECADES + 0.5
-    outcome = minimise(
-        optimiser,
-        lambda x, limit: scorer.error(decode(x), limit),
-        2,
-        budget,
-        rng,
-        start=known,
-        on_iteration=on_iteration,
-    )
+    outcome = minimise(optimiser, cost, 2, budget, rng, start=known, on_iteration=on_iteration)
     return decode(outcome.position), outcome
 
 
@@ -56,10 +52,33 @@ def select(
         return replace(start, mask=tuple(((position > 0.5) | (position == position.max())).tolist()))
 
     def cost(position: np.ndarray, limit: float) -> float:
-        candidate = decode(position)
-        size = (1 - ERROR_WEIGHT) * sum(candidate.mask) / len(candidate.mask)
-        return ERROR_WEIGHT * scorer.error(candidate, (limit - size) / ERROR_WEIGHT) + size
+        return mask_cost(scorer, decode(position), limit)
 
     known = np.where(start.mask, 0.75, 0.25)
     outcome = minimise(optimiser, cost, len(start.mask), budget, rng, start=known, on_iteration=on_iteration)
     return decode(outcome.position), outcome
+
+
+def mask_cost(scorer: FoldScorer, candidate: Candidate, limit: float = np.inf) -> float:
+    size = (1 - ERROR_WEIGHT) * sum(candidate.mask) / len(candidate.mask)
+    return ERROR_WEIGHT * scorer.error(candidate, (limit - size) / ERROR_WEIGHT) + size
+
+
+def plain_start(scorer: FoldScorer, masks: Sequence[tuple[bool, ...]]) -> Candidate:
+    """The best of a few masks with untuned kernels. So few choices cannot overfit the folds."""
+    candidates = []
+    for mask in masks:
+        variance = scorer.features[:, np.repeat(mask, scorer.sizes)].var(axis=0).sum() + 1e-9
+        candidates.append(Candidate(mask, 10.0, float(np.clip(0.5 / variance, 0.01, 100))))
+        candidates += [Candidate(mask, c, 1.0, "linear") for c in (0.1, 1.0)]
+    best = candidates[0]
+    for candidate in candidates:
+        if mask_cost(scorer, candidate, mask_cost(scorer, best)) < mask_cost(scorer, best):
+            best = candidate
+    return best
+
+
+def clearly_better(scorer: FoldScorer, searched: Candidate, plain: Candidate) -> bool:
+    """Whether the gain holds from fold to fold. With few specimens, the best of 400 masks is mostly luck."""
+    gains = np.subtract(scorer.fold_losses(plain), scorer.fold_losses(searched))
+    return bool(gains.mean() > 2 * gains.std(ddof=1) / np.sqrt(len(gains)))

@@ -1,0 +1,1 @@
+"""The deep belief network of `fmd-dbn`, and its tuning by LMWOA."""
