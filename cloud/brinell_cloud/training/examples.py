@@ -12,7 +12,7 @@ from brinell.errors import InputError
 from brinell.files.manifest import read_manifest
 from brinell.recording import Recording
 
-MAX_WINDOWS = 100
+MAX_WINDOWS = 120
 MAX_CLASSES = 200
 
 
@@ -72,6 +72,8 @@ def prepare(examples: Sequence[Example], window: int, windows_per_file: int | No
     _check_labels(examples)
     first = examples[0]
     rate = min(example.recording.sample_rate for example in examples)
+    # Halved each time the set doubles past 128 recordings: memory stays flat, and cached features mostly stay valid.
+    most = max(4, MAX_WINDOWS >> (len(examples) // 128).bit_length())
     prepared = []
     for example in examples:
         if len(example.recording.samples) != len(first.recording.samples):
@@ -88,7 +90,7 @@ def prepare(examples: Sequence[Example], window: int, windows_per_file: int | No
         signal = Signal(example.recording)
         if defect := find_unusable(signal) or find_defect(signal):
             raise InputError(f"{example.place}: {defect}")
-        count = windows_per_file or min(2 * len(recording) // window - 1, MAX_WINDOWS)
+        count = windows_per_file or min(4 * len(recording) // window - 3, most)
         prepared.append(replace(example, recording=recording, starts=_spread(len(recording), window, count)))
     return prepared
 

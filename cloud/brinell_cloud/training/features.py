@@ -31,6 +31,7 @@ class Table:
     labels: np.ndarray
     """Indices into the sorted labels."""
     folds: np.ndarray
+    """-1 for a row that no search may use."""
 
 
 class FeatureCache:
@@ -98,6 +99,6 @@ def thin(labels: np.ndarray, folds: np.ndarray, limit: int) -> np.ndarray:
     cells = [np.flatnonzero((labels == label) & (folds == fold)) for label, fold in np.unique([labels, folds], axis=1).T]
     sizes = np.array([len(cell) for cell in cells])
     cap = sizes.max()
-    while cap > 2 and np.minimum(sizes, cap).sum() > limit:
+    while cap > 4 and np.minimum(sizes, cap).sum() > limit:
         cap -= 1 + cap // 50
     return np.concatenate([cell[np.linspace(0, len(cell) - 1, min(cap, len(cell))).astype(int)] for cell in cells])

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from brinell.models.bundle import Bundle, ModelCard, Score, SelfTest
 from brinell.models.familiarity import Familiarity, distance, outline
 from brinell_cloud.training.classifier import Classifier, verified_self_tests
 from brinell_cloud.training.examples import Example, label_faults
-from brinell_cloud.training.features import FeatureCache
+from brinell_cloud.training.features import FeatureCache, Table
 from brinell_cloud.training.recipes import recipe_for
 from brinell_cloud.training.settings import Progress, TrainingSettings
 from brinell_cloud.training.splits import search_folds
@@ -38,6 +38,8 @@ def fit(
     recipe, labels = recipe_for(settings), sorted({example.label for example in examples})
     extractor = recipe.configure(examples, settings.window, rng, progress)
     table = cache.table(extractor, search_folds(examples, settings.window, rng), labels, progress)
+    if recipe.learns_from_crops:
+        table = _with_crops(table, examples, extractor, labels, cache, progress)
     classifier = recipe.fit(table, extractor, rng, progress)
     return Fitted(examples, labels, extractor, classifier, verified_self_tests(classifier, table.features))
 
@@ -66,6 +68,21 @@ def bundle(fitted: Fitted, name: str, seed: int, score: Score) -> Bundle:
         self_tests=fitted.self_tests,
     )
     return Bundle(card, classifier.graph)
+
+
+def _with_crops(
+    table: Table, examples: Sequence[Example], extractor: Extractor, labels: list[str], cache: FeatureCache, progress: Progress
+) -> Table:
+    """Add three slightly shorter cuts of each training window, for the final fit alone.
+
+    A few samples more or less can swap two modes in the ranking, and the classifier should know both outcomes.
+    """
+    spare = extractor.window // 16
+    cuts = [[replace(example, starts=example.starts + shift) for example in examples] for shift in (0, spare // 2 + 1, spare)]
+    crops = cache.table(extractor.model_copy(update={"window": extractor.window - spare}), cuts, labels, progress)
+    return Table(
+        np.r_[table.features, crops.features], np.r_[table.labels, crops.labels], np.r_[table.folds, np.full(len(crops.labels), -1)]
+    )
 
 
 def _familiarity(examples: Sequence[Example], window: int) -> Familiarity:

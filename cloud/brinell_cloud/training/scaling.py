@@ -18,18 +18,27 @@ class BlockScaler(TransformerMixin, BaseEstimator):
 
     A spectrum keeps its own geometry, so bins that hold only noise are not blown up. Its weight says how many
     single columns it counts for as a whole. With no ``components``, every column goes to [0, 1].
+    With ``favours_steady``, only the column that varies least within a class gets that whole range, and the
+    others less, in proportion.
     """
 
-    def __init__(self, widths: Sequence[int], components: int | None = 24, weights: Sequence[float] | None = None) -> None:
+    def __init__(self, widths: Sequence[int], components: int | None = 24, weights: Sequence[float] | None = None, favours_steady: bool = False) -> None:
         self.widths = widths
         self.components = components
         self.weights = weights
+        self.favours_steady = favours_steady
 
     def fit(self, x: np.ndarray, y: np.ndarray | None = None) -> Self:
         blocks = [x[:, start:stop] for start, stop in pairwise(np.cumsum([0, *self.widths]))]
         weights = self.weights or [_WEIGHT] * len(blocks)
         self.origins_, self.maps_ = zip(*map(self._fit_block, blocks, weights), strict=True)
         self.sizes_ = np.array([block.shape[-1] for block in self.maps_])
+        if self.favours_steady and y is not None:
+            scaled = self.transform(x)
+            scatter = np.concatenate([np.abs(scaled[y == k] - np.median(scaled[y == k], axis=0)) for k in set(y)])
+            noise = np.median(scatter, axis=0) + 1e-3
+            shares = np.split(noise.min() / noise, self.sizes_.cumsum()[:-1])
+            self.maps_ = tuple(block * share for block, share in zip(self.maps_, shares, strict=True))
         return self
 
     def transform(self, x: np.ndarray) -> np.ndarray:

@@ -32,7 +32,7 @@ class TrainingSettings(BaseModel):
     method: str = DEFAULT_METHOD
     window: int = Field(DEFAULT_WINDOW, ge=MIN_WINDOW, le=MAX_WINDOW)
     windows_per_file: int | None = Field(None, ge=1, le=10_000)
-    """By default windows overlap by half, up to `examples.MAX_WINDOWS` a recording."""
+    """By default windows overlap by three quarters, up to `examples.MAX_WINDOWS` a recording."""
     split: Split | None = None
     """By default the strictest that leaves every label in every training fold."""
     seed: int = Field(0, ge=0, lt=2**31)

@@ -1,6 +1,7 @@
 """Training of `fusion`: the searches of `mvmd-svm` over a wider pool, started from whole families of features."""
 
 from collections.abc import Sequence
+from typing import ClassVar
 
 import numpy as np
 
@@ -21,6 +22,8 @@ _SAME_SPEED = 0.03
 
 
 class FusionRecipe(MvmdSvmRecipe):
+    learns_from_crops: ClassVar[bool] = False
+
     def configure(self, examples: Sequence[Example], window: int, rng: np.random.Generator, progress: Progress) -> Extractor:
         settings = self.signal_path(examples, window, rng)
         if all(example.recording.rpm and example.bearing for example in examples):

@@ -1,7 +1,7 @@
 """Training of `mvmd-svm`, after Mao et al."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
@@ -28,6 +28,8 @@ _MAX_PEAKS = 12
 
 
 class MvmdSvmRecipe(Recipe):
+    learns_from_crops: ClassVar[bool] = True
+
     modes: Annotated[int, Field(ge=1, le=MAX_MODES)] | Literal["peaks"] = 7
     alpha: Annotated[float, Field(gt=0, le=1e9)] | Literal["search"] = 2000
     ranking: Ranking | Literal["raw"] = "comprehensive"
@@ -41,7 +43,7 @@ class MvmdSvmRecipe(Recipe):
         return MvmdSvm(**self.signal_path(examples, window, rng))
 
     def fit(self, table: Table, extractor: Extractor, rng: np.random.Generator, progress: Progress) -> Classifier:
-        scaler = BlockScaler(list(extractor.features().values()))
+        scaler = BlockScaler(list(extractor.features().values()), favours_steady=True)
         return fit_svm(table, scaler, Budget(self.population, self.iterations), rng, progress, selects=self.select)
 
     def signal_path(self, examples: Sequence[Example], window: int, rng: np.random.Generator) -> dict[str, Any]:
@@ -68,10 +70,14 @@ def peak_centres(windows: Sequence[np.ndarray]) -> np.ndarray:
 
 
 def best_alpha(windows: Sequence[np.ndarray], centres: np.ndarray, keep: int, share: float | None) -> float:
-    """The alpha, on the paper's grid, at which the kept modes have the highest summed score."""
+    """The narrowest modes, on the paper's grid, whose kept ones hold 90% of the best summed score.
+
+    The score itself only falls as alpha rises, so its maximum would always be the grid's first point.
+    """
 
     def kept_score(window: np.ndarray, alpha: float) -> float:
         scores = score_modes(fit_filter_bank(window, centres, alpha, 0), "comprehensive")
         return float(scores[choose_modes(scores, keep, share or 0.0)].sum())
 
-    return float(max(_ALPHAS, key=lambda alpha: sum(kept_score(window, alpha) for window in windows)))
+    totals = np.array([sum(kept_score(window, alpha) for window in windows) for alpha in _ALPHAS])
+    return float(_ALPHAS[totals >= 0.9 * totals.max()].max())

@@ -20,6 +20,7 @@ class Recipe(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     paper_test_share: ClassVar[float] = 1 / 3
+    learns_from_crops: ClassVar[bool] = False
 
     @abstractmethod
     def configure(self, examples: Sequence[Example], window: int, rng: np.random.Generator, progress: Progress) -> Extractor:

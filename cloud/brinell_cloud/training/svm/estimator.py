@@ -39,10 +39,10 @@ class GndoMpaSvm(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, x: np.ndarray, y: np.ndarray, folds: np.ndarray, progress: Progress = silent) -> Self:
-        """``x`` is scaled; ``folds`` gives each row's fold, and every class must be in two of them."""
+        """``x`` is scaled; ``folds`` gives each row's fold, or -1 for the final fit alone. Each class needs two folds."""
         self.classes_, labels = np.unique(y, return_inverse=True)
         sizes = np.ones(x.shape[1], int) if self.sizes is None else np.array(self.sizes)
-        scorer = FoldScorer(x, sizes, labels, folds, _MARGIN_WEIGHT if self.families else 0)
+        scorer = FoldScorer(x[folds >= 0], sizes, labels[folds >= 0], folds[folds >= 0], _MARGIN_WEIGHT if self.families else 0)
         self.best_ = best = self._search(scorer, progress)
         self.columns_ = np.repeat(best.mask, sizes)
         self.svc_ = SVC(C=best.c, gamma=best.sigma, kernel=best.kernel, class_weight="balanced", decision_function_shape="ovo")

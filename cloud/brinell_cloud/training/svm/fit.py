@@ -24,7 +24,7 @@ def fit_svm(
     families: Sequence[tuple[bool, ...]] = (),
     selects: bool = True,
 ) -> Classifier:
-    scaled = scaler.fit_transform(table.features)
+    scaled = scaler.fit_transform(table.features, table.labels)
     svm = GndoMpaSvm(scaler.sizes_.tolist(), families, selects, budget, int(rng.integers(2**31)))
     svm.fit(scaled, table.labels, table.folds, progress)
     mask = np.array(svm.best_.mask)

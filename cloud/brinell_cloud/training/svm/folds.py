@@ -12,7 +12,7 @@ from brinell_cloud.training.features import thin
 from brinell_cloud.training.svm.solver import pairwise_decisions, tally
 
 # A search sees at most this many windows, so its time and memory stop growing. The final fit sees them all.
-MAX_SEARCH_ROWS = 2400
+MAX_SEARCH_ROWS = 1500
 
 
 @dataclass(frozen=True)
