@@ -77,3 +77,8 @@ class Diagnosis(_Finite):
     def iso_zone(self) -> Zone | None:
         """The worst channel's."""
         return max((channel.iso_zone for channel in self.indicators if channel.iso_zone), default=None)
+
+    @property
+    def rank(self) -> tuple[int, float]:
+        """Sorts the worst first."""
+        return WORST_FIRST.index(self.state), -max(self.scores.values(), default=0)

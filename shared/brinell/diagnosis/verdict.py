@@ -16,6 +16,7 @@ from brinell.diagnosis.rule import rule
 from brinell.diagnosis.schema import WORST_FIRST, BaselineStatus, Diagnosis, ModelName, WindowLabel
 from brinell.diagnosis.severity import indicators
 from brinell.errors import MisfitError, SignalError
+from brinell.files.read import Source
 from brinell.models.runtime import Model
 from brinell.recording import Recording, span_length
 
@@ -38,49 +39,55 @@ def diagnose(
 ) -> Diagnosis:
     """Judge a recording of any length. With ``learn``, a ``baseline`` that is not complete may learn from it."""
     nameplate = nameplate or Nameplate()
-    pieces = (
-        (start / recording.sample_rate, recording.cut(start, stop))
-        for start, stop in stretches(
-            len(recording), recording.sample_rate, recording.rpm or nameplate.rpm, model
-        )
-    )
-    return merge(
-        (start, _judge(piece, nameplate, model, baseline, learn, recording_id)) for start, piece in pieces
+    pieces = _stretches(0, len(recording), recording.sample_rate, recording.rpm or nameplate.rpm, model)
+    return _merge(
+        (start / recording.sample_rate, _judge(recording.cut(start, stop), nameplate, model, baseline, learn, recording_id))
+        for start, stop in pieces
     )
 
 
-def stretches(
-    length: int, sample_rate: float, rpm: float | None, model: Model | None = None
-) -> Iterator[tuple[int, int]]:
+def diagnose_source(
+    source: Source, nameplate: Nameplate, *, model: Model | None = None, baseline: Baseline | None = None, learn: bool = False
+) -> Diagnosis:
+    """The same for a file, a stretch at a time and never across a gap. A model that does not fit it is an error."""
+    if model:
+        model.check_fit(len(source.columns) - bool(nameplate.tachometer), source.sample_rate)
+    # Scraps between gaps would only turn a verdict on the rest into `inconclusive`.
+    longest = max(stop - start for start, stop in source.runs)
+    runs = [run for run in source.runs if run[1] - run[0] >= min(longest, span_length(source.sample_rate, source.rpm))]
+    found = _merge(
+        (start / source.sample_rate, diagnose(source.read(start, stop), nameplate, model=model, baseline=baseline, learn=learn))
+        for run in runs
+        for start, stop in _stretches(*run, source.sample_rate, source.rpm or nameplate.rpm, model)
+    )
+    found.reasons += source.remarks
+    return found
+
+
+def _stretches(start: int, stop: int, sample_rate: float, rpm: float | None, model: Model | None) -> Iterator[tuple[int, int]]:
     """Nearly equal stretches that start on whole windows."""
     window = max(1, round(model.extractor.window * sample_rate / model.extractor.sample_rate)) if model else 1
     longest = max(2 * window, min(STRETCH_SPANS * span_length(sample_rate, rpm), MAX_STRETCH_SAMPLES))
-    count = max(1, -(-length // longest))
-    return pairwise([length * number // count // window * window for number in range(count)] + [length])
+    count = 1 if stop - start <= longest + window else -(-(stop - start) // longest)
+    return pairwise([start + (stop - start) * number // count // window * window for number in range(count)] + [stop])
 
 
-def merge(stretches: Iterable[tuple[float, Diagnosis]]) -> Diagnosis:
+def _merge(stretches: Iterable[tuple[float, Diagnosis]]) -> Diagnosis:
     """One diagnosis from those of consecutive stretches, each with its start in seconds: the worst speaks for all."""
     judged = list(stretches)
     if len(judged) == 1:
         return judged[0][1]
-    start, worst = min(
-        judged, key=lambda item: (WORST_FIRST.index(item[1].state), -max(item[1].scores.values(), default=0))
-    )
+    start, worst = min(judged, key=lambda item: item[1].rank)
     states = [diagnosis.state for _, diagnosis in judged]
     tally = ", ".join(f"{states.count(state)} {state}" for state in WORST_FIRST if state in states)
-    where = f"Of {len(judged)} stretches ({tally}), this describes the worst, from {start:.0f} to {start + worst.seconds:.0f} s."
+    where = f"from {start:.0f} to {start + worst.seconds:.0f} s"
     return worst.model_copy(
         update={
             "time": judged[0][1].time,
             "seconds": sum(diagnosis.seconds for _, diagnosis in judged),
-            "faults": list(
-                dict.fromkeys(worst.faults + [part for _, other in judged for part in other.faults])
-            ),
-            "reasons": [*worst.reasons, where],
-            "windows": [
-                w.model_copy(update={"start": at + w.start}) for at, other in judged for w in other.windows
-            ],
+            "faults": list(dict.fromkeys(worst.faults + [part for _, other in judged for part in other.faults])),
+            "reasons": [*worst.reasons, f"Of {len(judged)} stretches ({tally}), this describes the worst, {where}."],
+            "windows": [w.model_copy(update={"start": at + w.start}) for at, other in judged for w in other.windows],
         }
     )
 

@@ -2,20 +2,32 @@
 
 import re
 import shlex
+import zipfile
 from collections.abc import Sequence
-from dataclasses import dataclass
-
-import numpy as np
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
 
 from brinell.errors import InputError
 
 ChannelChoice = str | Sequence[str | int]
 
+# For formats that are read whole, on disk and unpacked; and for those that are read a stretch at a time.
+MAX_LOADED_BYTES = 256 * 2**20
+MAX_STREAMED_BYTES = 16 * 2**30
+MAX_COLUMNS = 256
+
 
 @dataclass(frozen=True)
 class Column:
     name: str
-    values: np.ndarray
+    values: Any
+    """An array, or anything with a length that gives one when it is sliced."""
+    unit: str | None = None
+    """As the file spells it."""
+    sample_rate: float | None = None
+    flaw: str | None = None
+    """Why it cannot be used, which matters only if it is chosen."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +36,26 @@ class Contents:
     sample_rate: float | None = None
     rpm: float | None = None
     unit: str | None = None
+    vibration: list[str] = field(default_factory=list)
+    """The columns to take by default, if the layout says which they are."""
+
+
+def check_unpacked(size: int) -> None:
+    if size > MAX_LOADED_BYTES:
+        raise InputError(
+            f"it takes {size >> 20:,} MB unpacked, and the limit is {MAX_LOADED_BYTES >> 20} MB; "
+            "split it, or save it as WAV or NPY"
+        )
+
+
+def check_zip(path: Path) -> None:
+    with zipfile.ZipFile(path) as archive:
+        check_unpacked(sum(entry.file_size for entry in archive.infolist()))
+
+
+def check_width(columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise InputError(f"it has {columns:,} columns, and the limit is {MAX_COLUMNS}; save one column per channel")
 
 
 def channel_list(choice: ChannelChoice) -> list[str]:
@@ -47,10 +79,8 @@ def find_channel(names: Sequence[str], wanted: str) -> int:
     if len(matches) == 1:
         return matches[0]
     if matches:
-        raise InputError(
-            f"channel {wanted!r} could be {listing([names[i] for i in matches])}; give the full name"
-        )
-    raise InputError(f"no channel {wanted!r}; there is {listing(names)}")
+        raise InputError(f"channel {wanted!r} could be {listing([names[i] for i in matches])}; give the full name or number")
+    raise InputError(f"no channel {wanted!r}; there is {listing(names)}. Choose with --channels")
 
 
 def listing(names: Sequence[str]) -> str:

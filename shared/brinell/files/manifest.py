@@ -1,6 +1,8 @@
 """A manifest: a CSV with one row for each labelled recording."""
 
 import csv
+import io
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,9 +10,12 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from brinell.bearing import BearingText, LabelFault
 from brinell.errors import InputError, explain
+from brinell.files.dialect import cells, decode
 from brinell.files.read import read_recording
 from brinell.recording import MAX_RPM, Recording
 from brinell.units import Unit
+
+MAX_MANIFEST_BYTES = 16 * 2**20
 
 
 class Row(BaseModel):
@@ -34,30 +39,65 @@ class Row(BaseModel):
             recording = read_recording(self.file, self.sample_rate, self.channels, self.unit)
         except InputError as error:
             cause = str(error).replace("with --sample-rate", "in a sample_rate column")
-            raise InputError(
-                f"{self.place}: {cause.replace('with --channels', 'in a channels column')}"
-            ) from error
+            raise InputError(f"{self.place}: {cause.replace('with --channels', 'in a channels column')}") from error
         return replace(recording, rpm=self.rpm or recording.rpm)
 
 
 def read_manifest(path: Path) -> list[Row]:
     try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            reader = csv.DictReader(file)
-            rows = [_row(path, reader.line_num, cells) for cells in reader]
-    except (OSError, UnicodeError, csv.Error) as error:
-        raise InputError(f"cannot read manifest {path}: {error}") from error
+        if path.stat().st_size > MAX_MANIFEST_BYTES:
+            raise InputError(f"it is over the limit of {MAX_MANIFEST_BYTES >> 20} MB")
+        lines = io.StringIO(decode(path.read_bytes())[0], newline=None).readlines()
+        start, separator, keys = _header(lines)
+        reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True)
+        table = [(start + reader.line_num, [cell.strip() for cell in row]) for row in reader]
+    except (OSError, InputError, csv.Error) as error:
+        raise InputError(f"cannot read manifest {path}: {getattr(error, 'strerror', error)}") from error
+    rows = [_row(path, line, keys, row) for line, row in table if any(row) and not row[0].startswith("#")]
     if not rows:
         raise InputError(f"{path.name} lists no recordings")
+    _check_repeats(rows)
     return rows
 
 
-def _row(path: Path, line: int, cells: dict[str, str]) -> Row:
+def _word(text: str) -> str:
+    return re.sub(r"[\s-]+", "_", text.strip().casefold())
+
+
+def _header(lines: list[str]) -> tuple[int, str, list[str]]:
+    """The line after the header, the separator and the column names. Titles may stand above."""
+    for number, line in enumerate(lines[:50], 1):
+        for separator in ",;\t|":
+            keys = [_word(re.sub(r"[(\[].*", "", cell)) for cell in cells(line, separator)]
+            if {"file", "label"} <= set(keys):
+                if twice := [key for key in Row.model_fields if keys.count(key) > 1]:
+                    raise InputError(f"it has two columns named {twice[0]}")
+                return number, separator, keys
+    raise InputError("it needs a header line with the columns file and label")
+
+
+def _row(path: Path, line: int, keys: list[str], row: list[str]) -> Row:
     place = f"{path.name} line {line}"
-    values: dict[str, object] = {key: value.strip() for key, value in cells.items() if key and value}
+    if any(row[len(keys) :]):
+        raise InputError(f"{place}: it has more cells than the header; put quotes round a value with a comma in it")
+    values = {key: value for key, value in zip(keys, row, strict=False) if value}
     if "file" in values:
-        values["file"] = path.parent / str(values["file"])
+        values["file"] = str(path.parent / values["file"].replace("\\", "/"))
+    if "fault" in values:
+        values["fault"] = _word(values["fault"])
+    for key in values.keys() & {"sample_rate", "rpm"}:
+        if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", values[key]):
+            raise InputError(f"{place}: {key} {values[key]!r} may have a thousands separator; write it without one")
+        values[key] = re.sub(r"\s|[.,](?=\d{3}[.,])", "", values[key]).replace(",", ".")
     try:
         return Row.model_validate(values | {"place": place})
     except ValidationError as error:
         raise InputError(f"{place}: {explain(error)}") from error
+
+
+def _check_repeats(rows: list[Row]) -> None:
+    """The same samples twice could fall on both sides of a split."""
+    seen: dict[tuple[Path, str | None], Row] = {}
+    for row in rows:
+        if (first := seen.setdefault((row.file, row.channels), row)) is not row:
+            raise InputError(f"{row.place}: {row.file.name} is already listed in {first.place}; list it once")

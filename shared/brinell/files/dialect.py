@@ -1,0 +1,106 @@
+"""How a text file is written: its encoding, its separator, its decimal mark, and where its numbers start."""
+
+import csv
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+import charset_normalizer
+
+from brinell.errors import InputError
+
+SPACES = " "
+_NUMBER = re.compile(r"[-+−]?((\d[\d.,]*|[.,]\d+)(e[-+]?\d+)?|nan|inf(inity)?)", re.I)
+_STAMP = re.compile(r"(\d{1,4}[-/.]\d\d?[-/.]\d{1,4}[T ])?\d\d?:\d\d(:\d\d)?([.,]\d+)?(Z|[-+]\d\d:?\d\d)?")
+_JUDGED_LINES = 200
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str
+    decimal_comma: bool
+    first_row: int
+    """The index of the first line of samples."""
+    kinds: str
+    """A letter for each column: n for numbers, t for times of day, x for text, - for nothing."""
+
+
+def decode(content: bytes) -> tuple[str, str]:
+    """The text and its encoding, among those that spreadsheets and editors save."""
+    match = charset_normalizer.from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
+    if match is None or "\0" in str(match):
+        raise InputError("it is not text, and its name does not end as a known format's does")
+    return str(match), match.encoding
+
+
+def cells(line: str, separator: str) -> list[str]:
+    if separator == SPACES:
+        line = line.strip()
+    return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
+
+
+def sniff(lines: list[str]) -> Dialect:
+    """Judge by the last of ``lines``, which lie past any preamble."""
+    sample = [line for line in lines if re.search(r"\d", line)][-_JUDGED_LINES:]
+    sample = sample[len(sample) // 2 :] if len(sample) < _JUDGED_LINES else sample
+    if not sample:
+        raise InputError("the file holds no series of numbers")
+    separator = _separator(sample, lines)
+    kinds = Counter(_kinds(cells(line, separator)) for line in sample).most_common(1)[0][0]
+    if "n" not in kinds:
+        raise InputError("the file holds no series of numbers")
+    rows = [_kinds(cells(line, separator)) for line in lines[: lines.index(sample[-1]) + 1]]
+    first = _first_row(rows, kinds)
+    if first + 1 < len(lines) and cells(lines[first], separator) == [str(n) for n in range(len(kinds))] and len(kinds) > 1:
+        first += 1  # The header that pandas writes for unnamed columns.
+    numbers = [cell for line in sample for cell in cells(line, separator) if _NUMBER.fullmatch(cell) or _STAMP.fullmatch(cell)]
+    return Dialect(separator, _has_decimal_commas(numbers), first, kinds)
+
+
+def _kinds(row: list[str]) -> str:
+    return "".join("n" if _NUMBER.fullmatch(cell) else "t" if _STAMP.fullmatch(cell) else "x" if cell else "-" for cell in row).rstrip("x-")
+
+
+def _first_row(rows: list[str], kinds: str) -> int:
+    """The first line that looks like samples and is not soon followed by more text."""
+    for index, row in enumerate(rows):
+        following = [other for other in rows[index + 1 : index + 4] if other != kinds]
+        # A row with a cell missing must be found and reported, not skipped as if it were a header.
+        if row == kinds and len(following) < 3 or (row.lstrip("-").startswith(("n", "t")) and row.count("n") > 1 and not following):
+            return index
+    return rows.index(kinds)
+
+
+def _separator(sample: list[str], lines: list[str]) -> str:
+    unquoted = [re.sub('"[^"]*"', "0", line.strip()) for line in sample]
+    for separator in "\t;|":
+        if 2 * sum(separator in line for line in sample) > len(sample):
+            return separator
+    if 2 * sum(bool(re.search(r"\d +[-+.\d]", _STAMP.sub("0", line))) for line in unquoted) > len(sample):
+        return SPACES
+    pairs = [re.fullmatch(r"(-?\d+),(\d+)(e[-+]?\d+)?|-?\d+", line, re.I) for line in unquoted]
+    if not all(pairs) and all(re.fullmatch(r"[-\d,]+", line) for line in unquoted) and re.search(r",0\d", "".join(unquoted)):
+        raise InputError("commas both part the columns and mark the decimals; save it with semicolons or decimal points")
+    if not all(pairs) or not any("," in line for line in unquoted):
+        return ","
+    # `12,5` is one number or two. A heading, a leading zero or a lone whole number settles it.
+    heading = next((line for line in reversed(lines) if re.search("[a-df-z]", line, re.I)), None)
+    if any(pair and (pair[1] in (None, "-0") or pair[3] or re.match(r"0\d", pair[2])) for pair in pairs):
+        return ";"
+    if heading is None:
+        raise InputError(f"{sample[-1].strip()!r} could be one number or two; add a header line that names the column(s)")
+    return "," if "," in heading else ";"
+
+
+def _has_decimal_commas(numbers: list[str]) -> bool:
+    with_comma = [number for number in numbers if "," in number]
+    if mixed := [number for number in with_comma if "." in number and ":" not in number]:
+        return mixed[0].rfind(",") > mixed[0].rfind(".")
+    for mark in ",.":
+        marked = [number for number in numbers if mark in number]
+        grouped = marked and all(re.fullmatch(rf"-?[1-9]\d{{0,2}}(\{mark}\d{{3}})+", number) for number in marked)
+        if grouped and mark == "," and any("." in number for number in numbers):
+            return False
+        if grouped and any(re.fullmatch(r"-?\d{3}", number) for number in numbers):
+            raise InputError(f"{marked[0]!r} may have a thousands separator; save the numbers without one")
+    return bool(with_comma)
