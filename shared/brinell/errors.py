@@ -1,6 +1,11 @@
 """Errors that Brinell raises on purpose. Each message names the cause and, where there is one, the cure."""
 
-from pydantic import ValidationError
+from typing import TYPE_CHECKING, Any, TypeVar
+
+if TYPE_CHECKING:  # Importing pydantic would double the time of `brinell --help`.
+    from pydantic import BaseModel, ValidationError
+
+Checked = TypeVar("Checked", bound="BaseModel")
 
 
 class BrinellError(Exception):
@@ -23,7 +28,7 @@ class BundleError(InputError):
     """A model bundle is damaged or fails its self-test."""
 
 
-def explain(error: ValidationError) -> str:
+def explain(error: "ValidationError") -> str:
     """Put pydantic's first few complaints on one line, without the input, which may be huge or secret."""
     complaints = []
     for item in error.errors(include_url=False, include_input=False)[:3]:
@@ -31,3 +36,12 @@ def explain(error: ValidationError) -> str:
         text = item["msg"].removeprefix("Value error, ")
         complaints.append(f"{place}: {text}" if place else text)
     return "; ".join(complaints)
+
+
+def validated(schema: type[Checked], /, **values: Any) -> Checked:
+    from pydantic import ValidationError
+
+    try:
+        return schema(**values)
+    except ValidationError as error:
+        raise InputError(explain(error)) from error

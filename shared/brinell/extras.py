@@ -1,4 +1,4 @@
-"""Parts that need more than the base install."""
+"""What is installed: the version, and the parts that need more than the base."""
 
 from importlib import import_module
 from types import ModuleType
@@ -14,3 +14,7 @@ def load(module: str, extra: str | None) -> ModuleType:
         if extra is None:
             raise
         raise InputError(f"this needs {error.name}; add it with: pip install 'brinell[{extra}]'") from error
+
+
+def version() -> str:
+    return import_module("importlib.metadata").version("brinell")

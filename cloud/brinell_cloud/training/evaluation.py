@@ -30,6 +30,8 @@ class Trial:
     test: Sequence[Example]
     truth: np.ndarray
     answers: np.ndarray
+    sample: tuple[np.ndarray, np.ndarray]
+    """Kept features and labels of some hundred test windows, for a report's maps."""
 
 
 def train(
@@ -109,8 +111,9 @@ def _trials(
         report = _within(f"Fold {number} of {len(folds)}", progress)
         fitted = fit(training, settings, cache, rng, report)
         table = cache.table(fitted.extractor, [test], fitted.labels, report)
-        answers, _ = fitted.classifier.predict(table.features[:, fitted.classifier.columns])
-        yield Trial(repeat, split, fitted, test, table.labels, answers)
+        kept, step = table.features[:, fitted.classifier.columns], 1 + len(table.labels) // 600
+        answers, _ = fitted.classifier.predict(kept)
+        yield Trial(repeat, split, fitted, test, table.labels, answers, (kept[::step].copy(), table.labels[::step]))
 
 
 def _within(step: str, progress: Progress) -> Progress:

@@ -103,6 +103,11 @@ class Baseline(BaseModel):
 
     needed: int = DEFAULT_RECORDINGS
     ranges: list[Normal] = []
+    frozen: bool = False
+
+    @property
+    def size(self) -> int:
+        return sum(len(normal.observations) for normal in self.ranges)
 
     def normal_for(self, signal: Signal, rpm: float | None) -> Normal:
         """The nearest range that fits, or a new one that `learn` will keep."""
@@ -139,6 +144,7 @@ class Baseline(BaseModel):
 
     def freeze(self) -> None:
         """Stop learning, and judge by what there is."""
+        self.frozen = True
         for normal in self.ranges:
             normal.needed = len(normal.observations)
 

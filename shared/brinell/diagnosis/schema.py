@@ -69,6 +69,8 @@ class Diagnosis(_Finite):
     model: ModelName | None = None
     unit: str | None = None
     seconds: float = 0
+    stretch: tuple[float, float] | None = None
+    """Of a long recording: the seconds from and to which the verdict's evidence lies."""
     impact_hz: float | None = None
     """The rate of strong periodic impacts that no part accounts for."""
     baseline: BaselineStatus | None = None
@@ -82,3 +84,8 @@ class Diagnosis(_Finite):
     def rank(self) -> tuple[int, float]:
         """Sorts the worst first."""
         return WORST_FIRST.index(self.state), -max(self.scores.values(), default=0)
+
+    def worst(self, indicator: Literal["rms", "peak", "kurtosis", "velocity_rms"]) -> float | None:
+        """The highest among the channels."""
+        values = (getattr(channel, indicator) for channel in self.indicators)
+        return max((value for value in values if value is not None), default=None)

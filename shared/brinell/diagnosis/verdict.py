@@ -5,8 +5,6 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
-import numpy as np
-
 from brinell.diagnosis import quality
 from brinell.diagnosis.baseline import Baseline, observe, unit_scale
 from brinell.diagnosis.evidence import Evidence, find_signatures, with_speed
@@ -15,7 +13,7 @@ from brinell.diagnosis.quality import Signal
 from brinell.diagnosis.rule import rule
 from brinell.diagnosis.schema import WORST_FIRST, BaselineStatus, Diagnosis, ModelName, WindowLabel
 from brinell.diagnosis.severity import indicators
-from brinell.errors import MisfitError, SignalError
+from brinell.errors import InputError, MisfitError, SignalError
 from brinell.files.read import Source
 from brinell.models.runtime import Model
 from brinell.recording import Recording, span_length
@@ -26,6 +24,7 @@ STRETCH_SPANS = 12
 MAX_STRETCH_SAMPLES = 2**20
 # A reported speed below this share of the nameplate's is a machine at rest.
 CREEPING = 0.02
+_MAX_BASELINE_SPANS = 200
 
 
 def diagnose(
@@ -60,8 +59,27 @@ def diagnose_source(
         for run in runs
         for start, stop in _stretches(*run, source.sample_rate, source.rpm or nameplate.rpm, model)
     )
+    if len(source.runs) > 1 and not found.stretch:
+        found.stretch = (runs[0][0] / source.sample_rate, runs[0][1] / source.sample_rate)
     found.reasons += source.remarks
     return found
+
+
+def learn_baseline(sources: Iterable[Source], nameplate: Nameplate) -> Baseline:
+    """From files of a healthy point, span by span, so that their scatter is learned too."""
+    baseline = Baseline(needed=_MAX_BASELINE_SPANS)
+    for source in sources:
+        span = span_length(source.sample_rate, source.rpm or nameplate.rpm)
+        start, stop = max(source.runs, key=lambda run: run[1] - run[0])
+        count = max(1, (stop - start) // span)
+        edges = [start + (stop - start) * number // count for number in range(count + 1)]
+        known = baseline.size
+        for piece in list(pairwise(edges))[:: 1 + count // 20]:
+            found = diagnose(source.read(*piece), nameplate, baseline=baseline, learn=True)
+        if baseline.size == known < _MAX_BASELINE_SPANS:
+            raise InputError(f"{source.name} cannot be a baseline, as it is {found.state}: {found.reasons[0]}")
+    baseline.freeze()
+    return baseline
 
 
 def _stretches(start: int, stop: int, sample_rate: float, rpm: float | None, model: Model | None) -> Iterator[tuple[int, int]]:
@@ -84,20 +102,12 @@ def _merge(stretches: Iterable[tuple[float, Diagnosis]]) -> Diagnosis:
     return worst.model_copy(
         update={
             "time": judged[0][1].time,
+            "stretch": (start, start + worst.seconds),
             "seconds": sum(diagnosis.seconds for _, diagnosis in judged),
             "faults": list(dict.fromkeys(worst.faults + [part for _, other in judged for part in other.faults])),
             "reasons": [*worst.reasons, f"Of {len(judged)} stretches ({tally}), this describes the worst, {where}."],
             "windows": [w.model_copy(update={"start": at + w.start}) for at, other in judged for w in other.windows],
         }
-    )
-
-
-def warm_up() -> None:
-    """Compile or load the kernels now, not on the first recording."""
-    time = np.arange(8192) / 8192
-    samples = np.random.default_rng(0).standard_normal(8192) * (1 + np.cos(2 * np.pi * 107 * time)) ** 8
-    diagnose(
-        Recording(samples + 99 * np.sin(2 * np.pi * 30 * time), 8192), Nameplate(rpm=1800, bearing="6205")
     )
 
 
@@ -168,7 +178,9 @@ def _judge(
                 baseline.learn(normal, seen)
             status.recordings = len(normal.observations)
             notes.append(
-                f"The baseline for this speed has {status.recordings} of the {status.needed} recordings it needs."
+                "There is no baseline for this speed, rate and set of channels."
+                if baseline.frozen
+                else f"The baseline for this speed has {status.recordings} of the {status.needed} recordings it needs."
             )
     # A model that was never shown the failing part has no label for it.
     if opinion and (not ruling.faults or not opinion.knows or opinion.knows & set(ruling.faults)):

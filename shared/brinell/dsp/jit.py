@@ -1,9 +1,11 @@
 """The one place that sets Numba's options."""
 
+import logging
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numba
+from numba.core import event
 
 Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 
@@ -13,6 +15,23 @@ _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
     "fastmath": {"reassoc", "contract", "arcp", "nsz"},
 }
+
+
+class _Notice(event.Listener):
+    """Explains the wait. Loading from the cache raises no such event."""
+
+    given = False
+
+    def on_start(self, started: event.Event) -> None:
+        if not self.given and started.data["dispatcher"].py_func.__module__.startswith("brinell"):
+            self.given = True
+            logging.getLogger(__name__).warning("Compiling signal kernels for this machine. This happens once.")
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())
 
 
 def jit(function: Kernel) -> Kernel:

@@ -8,4 +8,5 @@ from brinell.methods.fmd_dbn import FmdDbn
 from brinell.methods.fusion import Fusion
 from brinell.methods.mvmd_svm import MvmdSvm
 
+EXTRACTORS = (MvmdSvm, Fusion, FmdDbn)
 AnyExtractor = Annotated[MvmdSvm | Fusion | FmdDbn, Field(discriminator="method")]

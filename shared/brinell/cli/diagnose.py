@@ -1,0 +1,128 @@
+"""`brinell diagnose`."""
+
+import json
+import sys
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from brinell import extras
+from brinell.bearing import PARTS
+from brinell.cli.main import complain, new_app, printable
+from brinell.cli.options import Channels, Json, Rpm, SampleRate, Unit
+from brinell.diagnosis.advice import advice, headline
+from brinell.diagnosis.point import MachineClass, Nameplate
+from brinell.diagnosis.schema import Diagnosis
+from brinell.diagnosis.verdict import diagnose_source, learn_baseline
+from brinell.errors import InputError, validated
+from brinell.files.read import Source, open_recording
+from brinell.models.runtime import load_model
+from brinell.spreadsheet import to_csv
+from brinell.storage import check_writable, write_atomically
+
+app = new_app()
+_NOT_RECORDINGS = {".md", ".pdf", ".html", ".png", ".jpg", ".json", ".toml", ".ini", ".db", ".brinell", ".tdms_index"}
+_COLOURS = {"fault": "red", "unfamiliar": "yellow", "bad_signal": "magenta", "normal": "green"}
+
+
+@app.command()
+def diagnose(
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Recordings, or folders of them.")],
+    model: Annotated[Path | None, typer.Option(metavar="M", help="A trained bundle. None is needed.")] = None,
+    sample_rate: SampleRate = None,
+    channels: Channels = None,
+    unit: Unit = None,
+    rpm: Rpm = None,
+    rpm_range: Annotated[tuple[float, float] | None, typer.Option(metavar="LOW HIGH", help="Estimate the speed.")] = None,
+    tachometer: Annotated[str | None, typer.Option(metavar="CHANNEL", help="The channel with speed pulses.")] = None,
+    pulses_per_turn: Annotated[int, typer.Option(help="0 if that channel holds rpm.")] = 1,
+    bearing: Annotated[str | None, typer.Option(metavar="B", help="A name such as 6205, a geometry, or orders.")] = None,
+    machine_class: Annotated[MachineClass | None, typer.Option(help="For the ISO 20816 zone.")] = None,
+    baseline: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="The same point when healthy.")] = None,
+    as_json: Json = False,
+    csv: Annotated[Path | None, typer.Option(metavar="OUT.csv", help="Write a row for each file.")] = None,
+    report: Annotated[Path | None, typer.Option(metavar="OUT.html", help="Write a page with the evidence.")] = None,
+) -> None:
+    """Say whether each recording shows a bearing fault, in which part, and why.
+
+    A geometry is balls, ball diameter and pitch diameter, joined by colons, and optionally the contact angle.
+    """
+    nameplate = validated(
+        Nameplate, rpm=rpm, rpm_range=rpm_range, bearing=bearing, machine_class=machine_class,
+        tachometer=tachometer, pulses_per_turn=pulses_per_turn,
+    )  # fmt: skip
+    loaded = load_model(model) if model else None
+    paths = list(_expand(files, skip=csv))
+    for output in filter(None, (csv, report)):
+        check_writable(output, inputs=[*paths, *(baseline or [])])
+    page = extras.load("brinell.report.diagnoses", "reports").DiagnosisPage(len(paths)) if report else None
+
+    def opened(path: Path) -> Source:
+        likely = loaded.card.channel_names if loaded else None
+        source = open_recording(path, sample_rate, channels, unit, likely_channels=likely, tachometer=tachometer)
+        return replace(source, rpm=None, speed=None) if rpm or rpm_range else source
+
+    normal = learn_baseline(map(opened, _expand(baseline)), nameplate) if baseline else None
+    rows, failed = [], False
+    for path in paths:
+        try:
+            source = opened(path)
+            found = diagnose_source(source, nameplate, model=loaded, baseline=normal)
+        except InputError as error:
+            complain(error if path.name in str(error) else f"{path.name}: {error}")
+            rows.append([str(path), "error", *[None] * (len(_COLUMNS) - 3), str(error)])
+            failed = True
+            continue
+        typer.echo(json.dumps({"file": str(path)} | found.model_dump(mode="json")) if as_json else _verdict(path, found))
+        rows.append(_row(path, found))
+        if page:
+            page.add(source, nameplate, found)
+    if csv:
+        write_atomically(csv, to_csv(_COLUMNS, rows))
+    if report and page and page.sections:
+        write_atomically(report, page.render())
+    sys.exit(2 if failed else 0)
+
+
+def _expand(paths: list[Path], skip: Path | None = None) -> Iterator[Path]:
+    for path in paths:
+        if not path.is_dir():
+            yield path
+            continue
+        inside = [
+            file
+            for file in sorted(path.rglob("*"))
+            if file.is_file() and file.suffix.casefold() not in _NOT_RECORDINGS
+            and not any(part.startswith((".", "~$")) for part in file.relative_to(path).parts)
+            and not (skip and file.resolve() == skip.resolve() and file.read_bytes().startswith(to_csv(_COLUMNS, [])))
+        ]  # fmt: skip
+        if not inside:
+            raise InputError(f"the folder {path} holds no recordings")
+        yield from inside
+
+
+def _verdict(path: Path, found: Diagnosis) -> str:
+    title = typer.style(headline(found), fg=_COLOURS.get(found.state), bold=True)
+    lines = [f"  - {reason}" for reason in found.reasons]
+    for level in found.indicators:
+        velocity = "" if level.velocity_rms is None else f", velocity {level.velocity_rms:.2f} mm/s"
+        lines.append(
+            f"  {level.channel}: RMS {level.rms:.3g}{f' {found.unit}' if found.unit else ''}, crest factor {level.crest_factor:.1f}, "
+            f"kurtosis {level.kurtosis:.1f}{velocity}{f', ISO zone {level.iso_zone}' if level.iso_zone else ''}"
+        )
+    speed = f" at {found.rpm:.0f} rpm" if found.rpm else ""
+    return f"{printable(str(path))}: {title}{speed}\n" + printable("\n".join([*lines, f"  {advice(found)}\n"]))
+
+
+_COLUMNS = ["file", "state", "fault", "rpm", "label", "confidence", *PARTS, "rms", "unit", "velocity_rms", "iso_zone", "reasons"]
+
+
+def _row(path: Path, found: Diagnosis) -> list[object]:
+    return [
+        *(str(path), found.state, found.fault, found.rpm, found.label, found.confidence),
+        *map(found.scores.get, PARTS),
+        *(found.worst("rms"), found.unit, found.worst("velocity_rms"), found.iso_zone, " ".join(found.reasons)),
+    ]

@@ -1,0 +1,22 @@
+"""Compile or load the kernels now, so that no live recording waits for them."""
+
+import numpy as np
+
+from brinell.bearing import Bearing
+from brinell.diagnosis.point import Nameplate
+from brinell.diagnosis.verdict import diagnose
+from brinell.methods import EXTRACTORS
+from brinell.recording import Recording
+
+_RATE = 8192
+
+
+def warm_up(*, every_method: bool = False) -> None:
+    """A model warms its own method up when it is loaded; a server that loads them on demand needs all."""
+    time = np.arange(_RATE) / _RATE
+    impacts = np.random.default_rng(0).standard_normal((2, _RATE)) * (1 + np.cos(2 * np.pi * 107 * time)) ** 8
+    signal = impacts + 99 * np.sin(2 * np.pi * 30 * time)
+    diagnose(Recording(signal, _RATE), Nameplate(rpm=1800, bearing="6205"))
+    for method in EXTRACTORS if every_method else ():
+        extractor = method(sample_rate=_RATE, channels=2)
+        extractor.extract(signal, np.zeros(1, int), np.ones(len(extractor.features()), bool), 1800, Bearing.parse("6205"))

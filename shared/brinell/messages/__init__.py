@@ -1,0 +1,1 @@
+"""What travels between sensors, gateways and the cloud."""

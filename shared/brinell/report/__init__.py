@@ -1,0 +1,1 @@
+"""Figures as plain Plotly data, and self-contained pages. The console shows the same figures."""

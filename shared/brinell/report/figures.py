@@ -1,0 +1,137 @@
+"""The evidence in one recording: waveform, spectrum, envelope spectrum with cursors, and MVMD modes."""
+
+from html import escape
+from typing import Any
+
+import numpy as np
+
+from brinell.bearing import PARTS, Part
+from brinell.diagnosis.evidence import find_signatures, with_speed
+from brinell.diagnosis.point import Nameplate
+from brinell.diagnosis.quality import MIN_SAMPLES, Signal, find_unusable
+from brinell.diagnosis.reasons import LINE_NAMES
+from brinell.dsp.mvmd import mvmd
+from brinell.dsp.spectra import power_spectrum
+from brinell.recording import DEFAULT_WINDOW, Recording
+from brinell.signatures.findings import Findings
+
+Figure = dict[str, Any]
+# Apart for the colour-blind too; cursors also differ by label.
+PART_COLOURS: dict[Part, str] = {"inner_race": "#c2410c", "outer_race": "#7c3aed", "ball": "#0f766e", "cage": "#a16207"}
+GREY = "#94a3b8"
+_POINTS = 3000
+
+
+def figure(title: str, x: str, y: str, traces: list[dict[str, Any]], **layout: Any) -> Figure:
+    """Plotly reads markup in any text, so callers escape what users wrote."""
+    axes = {name: {"title": {"text": text}} | layout.pop(name, {}) for name, text in (("xaxis", x), ("yaxis", y))}
+    return {"title": title, "data": traces, "layout": axes | layout}
+
+
+def line(name: str, x: Any, y: Any, **style: Any) -> dict[str, Any]:
+    return {"name": escape(name), "x": rounded(x, 7), "y": rounded(y, 6), "mode": "lines", "line": {"width": 1.2} | style}
+
+
+def rounded(values: Any, digits: int) -> list[float]:
+    array = np.nan_to_num(np.asarray(values, np.float64), posinf=0, neginf=0)
+    return array.round(digits - int(np.log10(np.abs(array).max(initial=1e-30)))).tolist()
+
+
+def evidence(recording: Recording, nameplate: Nameplate, baseline: Recording | None = None) -> list[Figure]:
+    """``baseline``, a recording of the same point when healthy, is drawn in grey."""
+    signal = Signal(with_speed(recording, nameplate))
+    if len(recording) < MIN_SAMPLES or find_unusable(signal):
+        return [_waveform(signal.recording)] if len(recording) else []
+    findings, _ = find_signatures(signal, nameplate)
+    return [
+        _envelope(findings, nameplate, signal.recording),
+        _waveform(signal.recording),
+        _spectrum(signal.recording, baseline),
+        _modes(signal),
+    ]
+
+
+def _acceleration(recording: Recording) -> str:
+    return f"Acceleration ({recording.unit or 'unit unknown'})"
+
+
+def _extremes(values: np.ndarray) -> np.ndarray:
+    """Indices that keep every peak when a long series is thinned for the screen."""
+    block = 2 * len(values) // _POINTS
+    if block < 3:
+        return np.arange(len(values))
+    blocks = values[: len(values) // block * block].reshape(-1, block)
+    return np.unique(np.c_[blocks.argmin(axis=1), blocks.argmax(axis=1)] + block * np.arange(len(blocks))[:, None])
+
+
+def _waveform(recording: Recording) -> Figure:
+    traces = []
+    for name, samples in zip(recording.channels, np.nan_to_num(recording.samples, posinf=0, neginf=0), strict=True):
+        kept = _extremes(samples)
+        traces.append(line(name, kept / recording.sample_rate, samples[kept] - samples.mean(), width=0.7))
+    return figure("Waveform", "Time (s)", _acceleration(recording), traces)
+
+
+def _spectrum(recording: Recording, baseline: Recording | None) -> Figure:
+    traces = []
+    for shown in filter(None, (baseline, recording)):
+        length = min(len(shown), len(recording), DEFAULT_WINDOW)
+        levels = np.sqrt(power_spectrum(shown.samples - shown.samples.mean(axis=1, keepdims=True), length))[:, 1:]
+        frequencies = np.arange(1, levels.shape[1] + 1) * shown.sample_rate / length
+        for name, level in zip(shown.channels, levels, strict=True):
+            if shown is recording:
+                traces.append(line(name, frequencies, level, width=0.8))
+            elif name == shown.channels[int(recording.samples.std(axis=1).argmax()) % len(levels)]:
+                traces.append(line(f"{name}, baseline", frequencies, level, color=GREY, width=0.8))
+    traces.sort(key=lambda trace: "color" in trace["line"])
+    return figure("Spectrum", "Frequency (Hz)", f"{_acceleration(recording)}, RMS", traces, yaxis={"type": "log", "dtick": 1})
+
+
+def _envelope(findings: Findings, nameplate: Nameplate, recording: Recording) -> Figure:
+    """In the band and channel where the strongest family of lines stands out most."""
+    spectra, bearing = findings.spectra, nameplate.kinematics
+    top = next(iter(findings.scores), None)
+    combs = [findings.parts[top]] if top and findings.scores[top] >= 1 else [*findings.parts.values(), *findings.others]
+    band = max(combs, key=lambda comb: comb.strength).band if combs else spectra.bands[0]
+    ratios = spectra.ratios[spectra.bands.index(band)]
+    frequencies = np.arange(len(ratios)) * findings.bin_hz
+    traces = [line("Envelope", frequencies[4:], ratios[4:], color="#1e293b", width=1)]
+    height, shaft = 1.08 * float(ratios[4:].max()), (findings.rpm or 0) / 60
+    for part in PARTS if bearing and shaft else ():
+        clear = findings.scores.get(part, 0) >= 1
+        rate = findings.parts[part].frequency * findings.bin_hz if clear else bearing.order(part) * shaft  # type: ignore[union-attr]
+        harmonics = rate * np.arange(1, 4)
+        traces.append(_cursors(f"{LINE_NAMES[part]} {rate:.1f} Hz", harmonics, height, part, "dash" if clear else "dot"))
+        if clear and part in ("inner_race", "ball"):
+            spacing = shaft if part == "inner_race" else bearing.ftf * shaft  # type: ignore[union-attr]
+            traces.append(_cursors(f"Sidebands, {spacing:.1f} Hz", np.add.outer(harmonics, [-spacing, spacing]), height / 2, part, "dot"))
+    low, high = (edge * recording.sample_rate for edge in band[1:])
+    title = f"Envelope spectrum of {recording.channels[band.channel]}, {low:,.0f} to {high:,.0f} Hz"
+    ordered = traces[1:] + traces[:1]  # Lines are drawn over their cursors.
+    return figure(title, "Frequency (Hz)", "Power (times the noise floor)", ordered, xaxis={"range": [0, frequencies[-1]]})
+
+
+def _cursors(name: str, places: np.ndarray, height: float, part: Part, dash: str) -> dict[str, Any]:
+    return {
+        "name": name,
+        "x": [value for place in rounded(places.ravel(), 5) for value in (place, place, None)],
+        "y": [0, height, None] * places.size,
+        "mode": "lines",
+        "line": {"color": PART_COLOURS[part], "dash": dash, "width": 1.6 if dash == "dash" else 0.9},
+    }
+
+
+def _modes(signal: Signal) -> Figure:
+    recording, channel = signal.recording, int(signal.moments.rms.argmax())
+    found = mvmd(signal.standard[:, :DEFAULT_WINDOW])
+    order = np.argsort(found.frequencies)
+    modes = found.modes[order, channel, :1500]
+    time = 1000 * np.arange(modes.shape[1]) / recording.sample_rate
+    names = [f"{centre * recording.sample_rate:,.0f}" for centre in found.frequencies[order]]
+    traces = [
+        line(f"{name} Hz", time, row + 0.6 * mode / np.abs(modes).max(), width=0.7, color="#2563eb")
+        for row, (name, mode) in enumerate(zip(names, modes, strict=True))
+    ]
+    ticks = {"tickvals": list(range(len(names))), "ticktext": names, "zeroline": False}
+    title = f"MVMD modes of {recording.channels[channel]}"
+    return figure(title, "Time (ms)", "Mode centre (Hz)", traces, yaxis=ticks, showlegend=False)
