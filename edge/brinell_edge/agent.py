@@ -1,0 +1,203 @@
+"""The agent: the threads that join the broker, the points' monitors, the spool and the cloud."""
+
+import json
+import logging
+import math
+import os
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable
+
+import pydantic_core
+
+from brinell import extras
+from brinell.diagnosis.warmup import warm_up
+from brinell.messages import topics
+from brinell.messages.uplink import Batch, DesiredPoint, DesiredState, GatewayStatus
+from brinell.recording import DEFAULT_WINDOW, span_length
+from brinell_edge.backlog import Backlog
+from brinell_edge.broker import new_client, stay_connected
+from brinell_edge.config import Config
+from brinell_edge.health import serve_health
+from brinell_edge.intake import Intake
+from brinell_edge.models import Shelf
+from brinell_edge.monitor import Monitor
+from brinell_edge.spool import Rank, Spool
+from brinell_edge.uplink import HEARTBEAT_SECONDS, Uplink
+
+COUNTERS = (
+    *("messages", "diagnoses", "gaps", "restarts", "duplicates", "late", "stale", "incomplete", "rejected", "errors"),
+    *("shed_messages", "shed_recordings", *(f"evicted_{rank.name.casefold()}s" for rank in Rank)),
+)
+# Much of a diagnosis holds the interpreter's lock, so more threads than this only get in each other's way.
+_MAX_WORKERS = 2
+log = logging.getLogger(__name__)
+
+
+class Agent:
+    def __init__(self, config: Config) -> None:
+        self._config, self._software = config, extras.version()
+        self._counters = Counter(dict.fromkeys(COUNTERS, 0))
+        self._stopping = threading.Event()
+        self._spool = Spool(config.state_dir, config.limits.spool_mb * 2**20, self._counters)
+        self._counters.update(json.loads(self._spool.recall("counters").get("", "{}")))
+        self._desired = DesiredState.model_validate_json(self._spool.recall("desired").get("", "{}") if config.cloud else "{}")
+        self._revision = -1  # The first poll fetches the whole state, whatever was stored.
+        warm_up()
+        self.shelf = Shelf(config.state_dir / "models", self._spool, config.models)
+        self._monitors = {point: self._new_monitor(point, stored) for point, stored in self._spool.recall("point/").items()}
+        self._seeds: dict[str, DesiredPoint] = {}
+        self._reported: dict[str, str | None] = {}
+        self._backlog = Backlog(self._counters)
+        self._intake = Intake(config, self._backlog, self._counters, self._span_of, self._monitors)
+        self._uplink = Uplink(config.cloud, self._spool, self._stopping) if config.cloud else None
+        self._client = new_client(config.mqtt, f"brinell-edge-{config.gateway}")
+
+    def run(self) -> None:
+        """Until `stop`. Then it finishes the recordings it has, and spools what they gave."""
+        config, status_topic = self._config, topics.status_topic(self._config.gateway)
+        health = serve_health(config.metrics, self._probe) if config.metrics else None
+        intake = _start(self._intake.run)
+        workers = [_start(self._work) for _ in range(min(os.cpu_count() or 1, _MAX_WORKERS))]
+        if uplink := self._uplink:
+            _start(lambda: uplink.keep_sending(self._news, self._delivered))
+            _start(lambda: uplink.keep_following(lambda: self._revision, self._apply))
+        offline = GatewayStatus(online=False).model_dump_json(include={"online"})
+        self._client.will_set(status_topic, offline, qos=1, retain=True)
+        stay_connected(self._client, config.mqtt, self._intake.filters, self._announce, self._intake.receive)
+        while not self._stopping.wait(HEARTBEAT_SECONDS):
+            try:
+                self._tick()
+            except Exception:  # A failing disk must not stop the diagnoses.
+                self._counters["errors"] += 1
+                log.exception("Could not save the gateway's state.")
+
+        self._intake.close()
+        intake.join()
+        self._backlog.close()
+        for worker in workers:
+            worker.join(10)
+        if self._client.is_connected():
+            self._client.publish(status_topic, offline, qos=1, retain=True).wait_for_publish(2)
+        self._client.disconnect()
+        self._client.loop_stop()
+        for monitor in list(self._monitors.values()):
+            monitor.close()
+        self._spool.write(memory={"counters": json.dumps(self._counters)})
+        self._spool.close()
+        if health:
+            health.shutdown()
+            health.server_close()
+        log.info("Stopped, with %d item(s) in the spool.", self._spool.count)
+
+    def stop(self) -> None:
+        self._stopping.set()
+
+    def status(self) -> GatewayStatus:
+        problems = self._intake.problems(time.time()) + (list(self._uplink.problems.values()) if self._uplink else [])
+        return GatewayStatus(
+            software=self._software,
+            models=self.shelf.report(),
+            points=len(self._monitors),
+            backlog=self._spool.count,
+            gaps=self._counters["gaps"],
+            counters=dict(self._counters),
+            problems=problems + ["The broker is not connected."] * (not self._client.is_connected()),
+        )
+
+    def _work(self) -> None:
+        while taken := self._backlog.take():
+            point, job = taken
+            try:
+                if point not in self._monitors:
+                    self._monitors[point] = self._new_monitor(point)
+                monitor, desired = self._monitors[point], self._point(point)
+                is_first = monitor.memory.latest is None
+                found, changed = monitor.judge(job, desired, self.shelf.running.get(desired.settings.model or ""))
+                self._counters["diagnoses"] += 1
+                self._client.publish(topics.diagnosis_topic(point), found.model_dump_json())
+                if changed or is_first:
+                    self._publish_alarm(monitor)
+            except Exception:  # One point's trouble must not stop the others.
+                self._counters["errors"] += 1
+                log.exception("Could not finish a recording of %s.", point)
+            finally:
+                self._backlog.done(point)
+
+    def _point(self, point: str) -> DesiredPoint:
+        """The cloud's settings once it has any, and until then those of `edge.toml`."""
+        if point not in self._seeds:
+            self._seeds[point] = DesiredPoint(settings=self._config.seed(point))
+        return self._desired.points.get(point) or self._seeds[point]
+
+    def _span_of(self, point: str, sample_rate: float, rpm: float | None) -> int:
+        settings = self._point(point).settings
+        model = self.shelf.running.get(settings.model or "")
+        window = DEFAULT_WINDOW
+        if model:  # Whole windows of the model, once the span is resampled to its rate.
+            window = math.ceil(model.extractor.window * max(sample_rate / model.extractor.sample_rate, 1))
+        return span_length(sample_rate, rpm or settings.rpm or (settings.rpm_range or (None,))[0], window)
+
+    def _new_monitor(self, point: str, stored: str | None = None) -> Monitor:
+        return Monitor(point, self._spool, self._config.reporting, has_cloud=bool(self._config.cloud), stored=stored)
+
+    def _apply(self, desired: DesiredState | None) -> None:
+        if self._stopping.is_set():
+            return
+        if desired:
+            self._spool.write(memory={"desired": desired.model_dump_json()})
+            self._desired, self._revision = desired, desired.revision
+        if self._uplink:
+            try:
+                changed = self.shelf.follow(self._desired.models, self._uplink.fetch)
+            except Exception:  # A download broke off: ask again at once, not after the next long poll.
+                self._revision = -1
+                raise
+            if changed:
+                self._publish_status()
+                self._spool.added.set()
+
+    def _news(self) -> Batch:
+        now, monitors = time.time(), dict(self._monitors)
+        fresh = {name: m.latest(now) for name, m in monitors.items() if m.memory.latest and m.memory.latest.id != self._reported.get(name)}
+        unknown = (monitors.keys() | self._config.points.keys()) - self._desired.points.keys()
+        return Batch(status=self.status(), seeds={name: self._config.seed(name) for name in unknown}, latest=fresh)
+
+    def _delivered(self, batch: Batch) -> None:
+        self._reported |= {name: latest.diagnosis.id for name, latest in batch.latest.items()}
+
+    def _tick(self) -> None:
+        for point, monitor in list(self._monitors.items()):
+            if monitor.tick(self._point(point), time.time()):
+                self._publish_alarm(monitor)
+        self._publish_status()
+        # Only what was lost is worth a write to flash.
+        losses = json.dumps({name: count for name, count in self._counters.items() if name.startswith(("evicted", "shed", "gaps"))})
+        if losses != self._spool.recall("counters").get(""):
+            self._spool.write(memory={"counters": losses})
+
+    def _announce(self) -> None:
+        """A broker that restarted has forgotten what was retained."""
+        self._publish_status()
+        for monitor in list(self._monitors.values()):
+            self._publish_alarm(monitor)
+
+    def _publish_status(self) -> None:
+        self._retain(topics.status_topic(self._config.gateway), self.status().model_dump_json().encode())
+
+    def _publish_alarm(self, monitor: Monitor) -> None:
+        self._retain(topics.alarm_topic(monitor.point), pydantic_core.to_json(monitor.alarm_message()))
+
+    def _retain(self, topic: str, payload: bytes) -> None:
+        if self._client.is_connected():  # Otherwise paho would queue it without limit; `_announce` catches up.
+            self._client.publish(topic, payload, qos=1, retain=True)
+
+    def _probe(self) -> tuple[GatewayStatus, dict[str, bool]]:
+        return self.status(), {"broker": self._client.is_connected(), "cloud": bool(self._uplink and self._uplink.is_connected)}
+
+
+def _start(target: Callable[[], None]) -> threading.Thread:
+    thread = threading.Thread(target=target, daemon=True)
+    thread.start()
+    return thread

@@ -1,0 +1,1 @@
+"""The sub-commands for a gateway."""

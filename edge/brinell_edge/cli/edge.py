@@ -1,0 +1,71 @@
+"""`brinell edge`."""
+
+import os
+import signal
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from brinell.cli.main import new_app, printable
+from brinell.errors import InputError
+from brinell.logs import log_to_stderr
+from brinell.models.runtime import load_model
+from brinell_edge.agent import Agent
+from brinell_edge.config import Config, load_config
+from brinell_edge.intake import sensor_for
+from brinell_edge.mapping import NATIVE
+
+app = new_app("Run a gateway's agent, or check its settings.")
+ConfigPath = Annotated[Path, typer.Option("--config", metavar="edge.toml", help="The gateway's settings.")]
+
+
+@app.command()
+def run(path: ConfigPath = Path("edge.toml")) -> None:
+    """Diagnose what sensors publish, until SIGTERM or Ctrl-C."""
+    config = load_config(path)
+    log_to_stderr()
+    agent = Agent(config)
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: agent.stop())
+    agent.run()
+    sys.stderr.flush()
+    os._exit(0)  # Everything is saved. A thread still inside a long poll or a kernel must not hold the exit up.
+
+
+@app.command()
+def check(
+    path: ConfigPath = Path("edge.toml"),
+    message: Annotated[Path | None, typer.Option(metavar="FILE", help="A sample payload to decode.")] = None,
+    topic: Annotated[str | None, typer.Option(help="The topic that it came on.")] = None,
+) -> None:
+    """Validate the settings and, given a sample message, show what it decodes to. Nothing is connected to."""
+    config = load_config(path)
+    for bundle in config.models.values():
+        load_model(bundle)
+    print(f"{path} is valid: gateway {config.gateway}, broker {config.mqtt.host}:{config.mqtt.port}, cloud {config.cloud.url if config.cloud else 'none'}.")
+    print(printable(f"Listens to: {', '.join(sensor.filter for sensor in (*config.sensors, NATIVE))}"))
+    for name in config.points:
+        print(printable(f"Point {name}: {config.seed(name).model_dump_json(exclude_defaults=True)}"))
+    if message:
+        print(printable(_decoded(config, message.read_bytes(), topic)))
+
+
+def _decoded(config: Config, payload: bytes, topic: str | None) -> str:
+    if topic is None and len(config.sensors) > 1:
+        raise InputError("there are several [[sensors]]; say with --topic where the message came from")
+    topic = topic or (config.sensors or [NATIVE])[0].filter.replace("+", "example").replace("#", "example")
+    if not (sensor := sensor_for(config, topic)):
+        raise InputError(f"no [[sensors]] section matches the topic {topic}")
+    point, pieces = sensor.decode(topic, payload)
+    lines = []
+    for piece in pieces:
+        recording = piece.recording
+        kind = "a burst" if piece.is_burst else "part of a stream"
+        when = f"at {recording.time:%Y-%m-%d %H:%M:%S} UTC" if recording.time else "timed by the gateway"
+        lines.append(f"Decoded for point {point}: {kind} of {len(recording)} samples at {recording.sample_rate:g} Hz, unit {recording.unit or 'unknown'}, {when}.")
+        for name, values in zip(recording.channels, recording.samples, strict=True):
+            lines.append(f"  {name}: mean {values.mean():.4g}, RMS {values.std():.4g}, starts {', '.join(f'{v:.4g}' for v in values[:4])}")
+        lines += [f"  {piece.flaw}"] * bool(piece.flaw)
+    return "\n".join(lines)

@@ -1,0 +1,213 @@
+"""From a sensor's own topic and payload to samples, as a `[[sensors]]` section describes them."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, Literal, Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from brinell.errors import InputError
+from brinell.messages import samples
+from brinell.messages.topics import check_name, samples_topic
+from brinell.recording import Recording
+from brinell.units import Unit
+
+NumberType = Literal["int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64", "float32", "float64"]
+_SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6}
+_MAX_PIECES = 64
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Samples with no gap inside."""
+
+    recording: Recording
+    place: float | None = None
+    """In samples along a stream: exact if it comes from a counter, and within ``slack`` if from a clock."""
+    slack: float = 0
+    is_burst: bool = True
+    flaw: str | None = None
+    """Why the burst must not be analysed."""
+
+
+class Sensor(BaseModel):
+    """A path names a place in a JSON payload, such as `data.axes.0`; `*` takes every item of a list."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    topic: str
+    """An MQTT filter, in which `{point}` may stand for the level that is the point's id."""
+    point: str = "{point}"
+    """The id: `{point}` is that level, and any other `{path}` a value in the payload."""
+    format: Literal["brinell", "json", "binary"] = "json"
+    channels: dict[str, str] = {}
+    """JSON: each channel's path."""
+    fields: dict[str, NumberType] = {}
+    """Binary: one record. `time` is the record's clock, a name that starts with _ is skipped, the rest are channels."""
+    byte_order: Literal["little", "big"] = "little"
+    interleaved: bool = True
+    header_bytes: int = Field(0, ge=0)
+    scale: float = Field(1, gt=0)
+    unit: Unit | None = None
+    sample_rate: float | str | None = None
+    interval: float | str | None = None
+    """Between samples, in ``time_unit``. Like the rate, it is a number or a path."""
+    time: str | None = None
+    time_unit: Literal["s", "ms", "us"] = "s"
+    rpm: str | None = None
+    first_sample: str | None = None
+    join: Literal["counter", "time", "arrival"] = "counter"
+    """How messages form a stream. With `counter` and no ``first_sample``, each is a burst."""
+    total_samples: str | None = None
+    received_percent: str | None = None
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        levels = self.filter.split("/")
+        if any(re.search(r"[+#{}\x00]", level) and level != "+" for level in levels[: -1 if levels[-1] == "#" else None]):
+            raise ValueError("in a topic, +, # and {point} each take a whole level, and # only the last")
+        if not self.topic or ("{point}" in self.point and "{point}" not in self.topic):
+            raise ValueError("put {point} in the topic, or set point to the id or to a {path} in the payload")
+        if self.format != "brinell" and (self.sample_rate is None) == (self.interval is None):
+            raise ValueError("give either sample_rate or interval")
+        if self.format == "json" and not self.channels:
+            raise ValueError('name the channels and their paths, as in channels = { x = "data.x" }')
+        if self.format == "binary" and not self._recorded_channels:
+            raise ValueError('describe a record, as in fields = { x = "int16", y = "int16", z = "int16" }')
+        if self.join == "time" and not self.time and "time" not in self.fields:
+            raise ValueError("to join by time, give the time's path or a field named time")
+        return self
+
+    @cached_property
+    def filter(self) -> str:
+        return self.topic.replace("{point}", "+")
+
+    @cached_property
+    def _recorded_channels(self) -> list[str]:
+        return [name for name in self.fields if name != "time" and not name.startswith("_")]
+
+    def decode(self, topic: str, payload: bytes) -> tuple[str, list[Piece]]:
+        """The point's id and its samples, cut wherever the sensor's clock jumps."""
+        document = samples.parse_json(payload) if self.format == "json" else None
+        point = check_name(re.sub(r"\{([^{}]+)\}", lambda found: self._id_part(found[1], topic, document), self.point))
+        if self.format == "brinell":
+            frame = samples.decode(payload)
+            return point, [Piece(frame.recording, frame.first_sample, is_burst=frame.first_sample is None)]
+        channels, stamps = self._unpack(payload) if self.format == "binary" else self._pick(document)
+        facts = {key: _at(document, getattr(self, key)) for key in ("rpm", "first_sample") if getattr(self, key)}
+        first_stamp = stamps[0] if isinstance(stamps, np.ndarray) and len(stamps) else stamps
+        facts |= {"sample_rate": self._rate(document), "unit": self.unit, "time": self._seconds(first_stamp)}
+        with np.errstate(all="ignore"):
+            frame = samples.build_frame(facts, samples.to_samples(list(channels.values())) * self.scale, list(channels))
+        recording = frame.recording
+        if self.join == "time":
+            return point, self._by_time(recording, stamps if isinstance(stamps, np.ndarray) else facts["time"])
+        is_burst = self.join == "counter" and frame.first_sample is None
+        return point, [Piece(recording, frame.first_sample, is_burst=is_burst, flaw=self._missing(document, recording))]
+
+    def _id_part(self, path: str, topic: str, document: Any) -> str:
+        if path == "point":
+            return topic.split("/")[self.topic.split("/").index("{point}")]
+        value = _at(document, path)
+        if not isinstance(value, str | int):
+            raise InputError(f"{path} cannot be part of a point's id")
+        return str(value).replace(" ", "_")
+
+    def _pick(self, document: Any) -> tuple[dict[str, Any], Any]:
+        stamps = _at(document, self.time) if self.time else None
+        channels = {name: _at(document, path) for name, path in self.channels.items()}
+        return channels, samples.to_samples([stamps])[0] if isinstance(stamps, list) else stamps
+
+    def _unpack(self, payload: bytes) -> tuple[dict[str, Any], Any]:
+        samples.check_size(payload)
+        order = "<" if self.byte_order == "little" else ">"
+        types = [(name, np.dtype(kind).newbyteorder(order)) for name, kind in self.fields.items()]  # type: ignore[arg-type]
+        size = np.dtype(types).itemsize
+        count, extra = divmod(len(payload) - self.header_bytes, size)
+        if count < 1 or extra:
+            raise InputError(f"{len(payload)} bytes are not a header of {self.header_bytes} and whole records of {size}")
+        layout = types if self.interleaved else [(name, kind, (count,)) for name, kind in types]
+        records = np.frombuffer(payload, np.dtype(layout), offset=self.header_bytes)
+        stamps = records["time"].ravel().astype(np.float64) if "time" in self.fields else None
+        return {name: records[name].ravel() for name in self._recorded_channels}, stamps
+
+    def _rate(self, document: Any) -> float:
+        if self.sample_rate is not None:
+            return _number(document, self.sample_rate)
+        if not (interval := _number(document, self.interval or 0)) > 0:
+            raise InputError(f"the interval must be above 0, not {interval:g}")
+        return float(f"{1 / interval / _SECONDS[self.time_unit]:.9g}")
+
+    def _seconds(self, stamp: Any) -> float | None:
+        try:
+            if isinstance(stamp, str) and not stamp.replace(".", "", 1).isdecimal():
+                moment = samples.to_time(datetime.fromisoformat(stamp))
+                return moment and moment.timestamp()
+            return None if stamp is None else float(stamp) * _SECONDS[self.time_unit]
+        except (ValueError, TypeError, OverflowError) as error:
+            raise InputError(f"the time {str(stamp)[:40]!r} is neither a number nor an ISO 8601 date") from error
+
+    def _by_time(self, recording: Recording, stamps: np.ndarray | float | None) -> list[Piece]:
+        rate = recording.sample_rate
+        if stamps is None:
+            raise InputError("the message has no time to join it by")
+        if not isinstance(stamps, np.ndarray):  # One stamp a message can show a lost message, but not a lost sample.
+            return [Piece(recording, stamps * rate, len(recording) / 2, is_burst=False)]
+        if len(stamps) != len(recording) or not (np.abs(stamps) < 1e19).all():
+            raise InputError("there must be one time for each sample")
+        places = stamps * _SECONDS[self.time_unit] * rate
+        slack = 0.5 + (_SECONDS[self.time_unit] * rate if (stamps % 1 == 0).all() else 0)
+        jumps = np.flatnonzero(np.abs(np.diff(places) - 1) > slack) + 1
+        if len(jumps) >= _MAX_PIECES:
+            raise InputError(f"the times in the message do not fit a rate of {rate:g} Hz; check time_unit and the rate")
+        edges = pairwise([0, *jumps.tolist(), len(recording)])
+        # The drift within a piece widens its slack: a clock a little off its nominal rate is not a gap.
+        return [
+            Piece(recording.cut(start, stop), places[start], slack + abs(places[stop - 1] - places[start] - (stop - 1 - start)), is_burst=False)
+            for start, stop in edges
+        ]
+
+    def _missing(self, document: Any, recording: Recording) -> str | None:
+        if self.total_samples and (total := _number(document, self.total_samples)) > len(recording):
+            return f"The burst is incomplete: {len(recording)} of {total:g} samples arrived."
+        if self.received_percent and (share := _number(document, self.received_percent)) < 100:
+            return f"The burst is incomplete: {share:g}% of it arrived, and the gaps are not marked."
+        return None
+
+
+NATIVE = Sensor(topic=samples_topic("{point}"), format="brinell")
+
+
+def speed_in(payload: bytes, path: str | None) -> float:
+    return abs(_number(samples.parse_json(payload), path or ""))
+
+
+def _at(node: Any, path: str, whole: str | None = None) -> Any:
+    if not path:
+        return node
+    key, _, rest = path.partition(".")
+    try:
+        if key == "*" and isinstance(node, list):
+            return [_at(item, rest, whole or path) for item in node]
+        return _at(node[int(key)] if isinstance(node, list) else node[key], rest, whole or path)
+    except InputError:
+        raise
+    except (KeyError, IndexError, TypeError, ValueError):
+        there = f"; beside it are {', '.join(list(node)[:8])[:200]}" if isinstance(node, dict) else ""
+        raise InputError(f"the message has nothing at {whole or path}{there}") from None
+
+
+def _number(document: Any, setting: float | str) -> float:
+    """The setting itself, or what it points at. Some sensors send numbers as text, such as "3200Hz" or "100%"."""
+    value = _at(document, setting) if isinstance(setting, str) else setting
+    found = re.fullmatch(r"(-?[\d.]+(?:e[-+]?\d+)?) ?(?:%|hz|rpm)?", str(value)[:400].strip(), re.I)
+    try:
+        if found and np.isfinite(number := float(found[1])):
+            return number
+    except ValueError:
+        pass
+    raise InputError(f"{setting or 'the payload'} is {str(value)[:40]!r}, not a number")

@@ -1,0 +1,93 @@
+"""The models that the gateway runs: fetched, checked, kept on disk, and swapped between recordings."""
+
+import json
+import logging
+from collections.abc import Callable
+from pathlib import Path
+
+from brinell.errors import BundleError, InputError
+from brinell.messages.uplink import DesiredModel, RunningModel
+from brinell.models.bundle import Bundle
+from brinell.models.runtime import Model, load_model
+from brinell.storage import write_atomically
+from brinell_edge.spool import Spool
+
+log = logging.getLogger(__name__)
+
+
+class Shelf:
+    """It starts from the last good bundles. Workers read `running`, which is only ever replaced whole."""
+
+    def __init__(self, folder: Path, spool: Spool, local: dict[str, Path]) -> None:
+        self._folder, self._spool = folder, spool
+        self._local = {name: load_model(path) for name, path in local.items()}
+        self._fetched: dict[str, Model] = {}
+        self._refused: dict[str, str] = {}
+        for name, digest in json.loads(spool.recall("models").get("", "{}")).items():
+            try:
+                self._fetched[name] = load_model(self._path(digest))
+            except InputError as error:
+                self._refuse(name, f"The stored bundle cannot be used: {error}")
+        self.running = self._local | self._fetched
+        for name, model in self.running.items():
+            model.warm_up()
+            _announce(name, model)
+
+    def follow(self, desired: dict[str, DesiredModel], fetch: Callable[[str, int], bytes]) -> bool:
+        """Move to the desired versions. A bundle that fails a check is refused, and the one before goes on."""
+        before = self.report()
+        self._refused = {name: why for name, why in self._refused.items() if name in desired}
+        self._swap({name: model for name, model in self._fetched.items() if name in desired})
+        for name, wanted in desired.items():
+            if name not in self._fetched or self._fetched[name].card.digest != wanted.digest:
+                try:
+                    model = self._accept(fetch(name, wanted.version), wanted)
+                except (InputError, OSError) as error:
+                    self._refuse(name, f"Version {wanted.version} was refused: {error}")
+                    continue
+                self._swap(self._fetched | {name: model})
+                _announce(name, model)
+            self._refused.pop(name, None)
+        return self.report() != before
+
+    def report(self) -> dict[str, RunningModel]:
+        running, refused = self.running, dict(self._refused)
+        return {
+            name: RunningModel(version=running[name].card.version if name in running else None, refused=refused.get(name))
+            for name in running.keys() | refused.keys()
+        }
+
+    def _accept(self, content: bytes, wanted: DesiredModel) -> Model:
+        bundle = Bundle.unpack(content)
+        if bundle.card.digest != wanted.digest:
+            raise BundleError("it is not the bundle that was announced")
+        model = Model(bundle)
+        model.warm_up()
+        write_atomically(self._path(wanted.digest), content)
+        return model
+
+    def _swap(self, fetched: dict[str, Model]) -> None:
+        if fetched == self._fetched:
+            return
+        digests = {name: model.card.digest for name, model in fetched.items()}
+        self._spool.write(memory={"models": json.dumps(digests)})
+        self._fetched, self.running = fetched, self._local | fetched
+        for path in self._folder.glob("*.brinell"):
+            if path.stem not in digests.values():
+                path.unlink()
+
+    def _refuse(self, name: str, why: str) -> None:
+        if self._refused.get(name) != why[:1000]:
+            log.error("Model %s: %s", name, why)
+        self._refused[name] = why[:1000]
+
+    def _path(self, digest: str) -> Path:
+        return self._folder / f"{digest}.brinell"
+
+
+def _announce(name: str, model: Model) -> None:
+    card = model.card
+    tuned = {"C_best": card.c_best, "sigma_best": card.sigma_best}
+    facts = [f"{key} {value:.4g}" for key, value in tuned.items() if value is not None]
+    mask = "".join("01"[kept] for kept in card.feature_mask)
+    log.info("Running model %s version %d (%s): %s", name, card.version, card.extractor.method, ", ".join([*facts, f"mask {mask}"]))
