@@ -1,0 +1,1 @@
+"""The REST API. A route parses, calls one function and formats."""

@@ -1,0 +1,49 @@
+"""What every API process does on a timer. Each task is safe to run in several processes at once."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+
+from brinell_cloud.jobs.records import sweep
+from brinell_cloud.plant.alarms import watch_silence
+from brinell_cloud.plant.notifications import send_due
+from brinell_cloud.plant.retention import forget_old
+from brinell_cloud.service import Service
+
+log = logging.getLogger(__name__)
+
+
+def start_housekeeping(service: Service, stopping: threading.Event) -> list[threading.Thread]:
+    settings, began = service.settings, time.time()
+
+    def silence() -> None:
+        # After the service's own downtime, gateways first get their chance to report.
+        if time.time() - began > settings.gateway_silence_seconds / 2:
+            watch_silence(service.db, settings, time.time())
+
+    tasks: dict[str, tuple[float, Callable[[], object]]] = {
+        "registry": (2, service.registry.sync),
+        "jobs": (settings.job_lapse_seconds / 4, lambda: sweep(service, time.time())),
+        "silence": (min(5, settings.gateway_silence_seconds / 4), silence),
+        "notifications": (1, lambda: send_due(service.db, settings, time.time())),
+        "retention": (3600, lambda: forget_old(service, time.time())),
+    }
+    return [repeat(name, seconds, task, stopping) for name, (seconds, task) in tasks.items()]
+
+
+def repeat(name: str, seconds: float, task: Callable[[], object], stopping: threading.Event) -> threading.Thread:
+    def loop() -> None:
+        was_well = True
+        while not stopping.wait(seconds):
+            try:
+                task()
+                was_well = True
+            except Exception:
+                if was_well:
+                    log.exception("Housekeeping (%s) failed; it keeps trying.", name)
+                was_well = False
+
+    thread = threading.Thread(target=loop, name=name, daemon=True)
+    thread.start()
+    return thread

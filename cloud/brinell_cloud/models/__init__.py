@@ -1,0 +1,1 @@
+"""Model versions, their rollout, and the registry that gateways are served from."""

@@ -1,0 +1,124 @@
+"""What gateways send. Sending anything twice stores it once."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+from operator import attrgetter
+
+from pydantic import ValidationError
+from sqlalchemy import Connection, bindparam, select
+
+from brinell.errors import InputError, explain
+from brinell.messages import samples
+from brinell.messages.uplink import MAX_POINTS, Batch, Latest, PointSettings, Reading, Receipt, Waveform
+from brinell_cloud.plant import alarms, recordings
+from brinell_cloud.service import Service
+from brinell_cloud.store import tables
+from brinell_cloud.store.database import insert_missing, next_revision, one
+from brinell_cloud.store.tables import gateways, points, readings
+
+# A point is silent once it has missed this many recordings, and at least this many seconds have passed.
+MISSED, LEAST_SILENCE = 3, 60
+RECENT_READINGS = 40
+_COLUMNS = [column.name for column in readings.c]
+_values_of = attrgetter(*_COLUMNS)
+
+
+def take_batch(service: Service, gateway: str, batch: Batch) -> Receipt:
+    now = time.time()
+    named = {*batch.seeds, *batch.latest, *(event.point for event in batch.alarms), *(r.point for r in batch.readings)}
+    with service.db.write() as connection:
+        status = {"status": batch.status.model_dump()} if batch.status else {}
+        # This also locks the gateway's row, so a request and its retry cannot interleave.
+        connection.execute(gateways.update().filter_by(id=gateway).values(last_seen=now, **status))
+        own = _claim(connection, gateway, named, batch.seeds)
+        _store_readings(connection, [reading for reading in batch.readings if reading.point in own])
+        _store_latest(connection, {point: latest for point, latest in batch.latest.items() if point in own}, now)
+        for event in batch.alarms:
+            if event.point in own:
+                alarms.apply_event(connection, service.settings, gateway, event)
+    return Receipt(refused=sorted(named - own))
+
+
+def take_waveform(service: Service, gateway: str, body: bytes) -> Receipt:
+    line, _, frame = body.partition(b"\n")
+    try:
+        waveform = Waveform.model_validate_json(line)
+    except ValidationError as error:
+        raise InputError(explain(error)) from error
+    found = waveform.diagnosis
+    recording = replace(samples.decode(frame).recording, channels=tuple(waveform.channels), rpm=found.rpm)
+    with service.db.write() as connection:
+        if not _claim(connection, gateway, {waveform.point}, {}):
+            return Receipt(refused=[waveform.point])
+        settings = one(connection, points, "point", id=waveform.point)["settings"]
+        # Locked, so that an alarm being closed right now labels this recording either way.
+        alarm = connection.execute(select(tables.alarms).filter_by(id=waveform.alarm, point=waveform.point).with_for_update()).first()
+        is_new = recordings.store(
+            service, connection, waveform.id, recording, found,
+            point=waveform.point, cause=waveform.cause, alarm=waveform.alarm, specimen=f"{waveform.point}#{waveform.repairs + 1}",
+            bearing=settings["bearing"], machine_class=settings["machine_class"],
+        )  # fmt: skip
+        if is_new and alarm and alarm.finding:
+            alarms.label_recordings(connection, alarm._asdict(), alarm.closed_by, only=waveform.id)
+        if is_new and waveform.confirms:
+            recordings.label_baseline(connection, waveform.point, waveform.confirms)
+    return Receipt()
+
+
+def _claim(connection: Connection, gateway: str, named: set[str], seeds: dict[str, PointSettings]) -> set[str]:
+    """Those of ``named`` that are this gateway's. A point that is new, or that has no gateway, becomes so."""
+    own = set(connection.scalars(select(points.c.id).filter_by(gateway=gateway)))
+    others = sorted(named - own)[: MAX_POINTS - len(own)]
+    taken = set(connection.scalars(select(points.c.id).where(points.c.id.in_(others), points.c.gateway.is_not(None)))) if others else set()
+    if free := [point for point in others if point not in taken]:
+        next_revision(connection)
+        new = [{"id": point, "settings": seeds.get(point, PointSettings()).model_dump(mode="json")} for point in free]
+        connection.execute(insert_missing(connection, points), new)
+        adopt = points.update().where(points.c.id.in_(free), points.c.gateway.is_(None)).values(gateway=gateway)
+        own.update(connection.scalars(adopt.returning(points.c.id)))
+    return own & named
+
+
+def _store_readings(connection: Connection, batch: list[Reading]) -> None:
+    """Straight to the driver: building each row's statement would take longer than storing it."""
+    if not batch:
+        return
+    values, names = list(map(_values_of, batch)), ", ".join(_COLUMNS)
+    if connection.dialect.name == "sqlite":
+        connection.exec_driver_sql(f"INSERT OR IGNORE INTO readings ({names}) VALUES ({', '.join('?' * len(_COLUMNS))})", values)
+    else:
+        arrays = ", ".join(f"%b::{column.type.compile(connection.dialect)}[]" for column in readings.c)
+        columns = tuple(map(list, zip(*values, strict=True)))
+        connection.exec_driver_sql(f"INSERT INTO readings ({names}) SELECT * FROM unnest({arrays}) ON CONFLICT DO NOTHING", columns)
+    _extend_recent(connection, batch)
+
+
+def _extend_recent(connection: Connection, batch: Iterable[Reading]) -> None:
+    """Each point's row carries its last few levels, so that the plant page reads no readings."""
+    new: dict[str, dict[int, float]] = defaultdict(dict)
+    for reading in batch:
+        if reading.rms is not None:
+            new[reading.point][round(reading.time)] = float(f"{reading.rms:.3g}")
+    stored = connection.execute(select(points.c.id, points.c.recent).where(points.c.id.in_(new)))
+    merged = [{"key": point, "recent": sorted((dict(recent or []) | new[point]).items())[-RECENT_READINGS:]} for point, recent in stored]
+    if merged:
+        connection.execute(points.update().where(points.c.id == bindparam("key")), merged)
+
+
+def _store_latest(connection: Connection, latest: dict[str, Latest], now: float) -> None:
+    changes = [
+        {
+            "key": point,
+            "diagnosis": news.diagnosis.model_dump(mode="json"),
+            "state": news.diagnosis.state,
+            "fault": news.diagnosis.fault,
+            "iso_zone": news.diagnosis.iso_zone,
+            "last_seen": max(now - news.age, 0),
+            "silent_at": max(now - news.age + max(MISSED * news.every, LEAST_SILENCE), 0),
+        }
+        for point, news in latest.items()
+    ]
+    if changes:
+        connection.execute(points.update().where(points.c.id == bindparam("key")), changes)

@@ -1,0 +1,23 @@
+"""Forgetting what is old. A recording that is labelled, uploaded, a baseline's or an alarm's is never removed."""
+
+from sqlalchemy import select
+
+from brinell_cloud.service import Service
+from brinell_cloud.store.tables import points, readings, recordings
+
+_DAY = 86_400
+
+
+def forget_old(service: Service, now: float) -> None:
+    settings = service.settings
+    with service.db.read() as connection:
+        names = list(connection.scalars(select(points.c.id)))
+    for point in names:  # A transaction each, so that gateways are never kept waiting for long.
+        with service.db.write() as connection:
+            connection.execute(readings.delete().where(readings.c.point == point, readings.c.time < now - settings.keep_readings_days * _DAY))
+    expendable = recordings.c.label.is_(None), recordings.c.alarm.is_(None), recordings.c.cause.in_(["routine", "request"])
+    old = recordings.delete().where(*expendable, recordings.c.held_out.is_(None), recordings.c.received < now - settings.keep_waveforms_days * _DAY)
+    with service.db.write() as connection:
+        removed = list(connection.scalars(old.returning(recordings.c.id)))
+    for recording in removed:
+        service.waveform_path(recording).unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""Where everything is kept: SQL for records, a folder for waveforms and bundles."""

@@ -1,0 +1,72 @@
+"""A backup is one zip: each table as lines of JSON, and the waveforms and bundles. It restores into either database."""
+
+import json
+import shutil
+import zipfile
+from itertools import islice
+from pathlib import Path
+
+from sqlalchemy import JSON, MetaData, Table, func, select
+
+from brinell.errors import InputError
+from brinell.storage import atomic_file, write_atomically
+from brinell_cloud.service import Service
+from brinell_cloud.settings import Settings
+from brinell_cloud.store import tables
+from brinell_cloud.store.database import connect
+
+_FOLDERS = ("waveforms", "bundles")
+_SCHEMA = "schema.txt"
+_ROWS_AT_ONCE = 5000
+
+
+def backup(service: Service, path: Path) -> None:
+    """The service may keep running: the tables are read at one moment, and a file is written before its row."""
+    root = service.settings.state_dir
+    with atomic_file(path, private=True) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        with service.db.read() as connection:
+            archive.writestr(_SCHEMA, connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar_one())
+            for table in tables.metadata.sorted_tables:
+                with archive.open(f"tables/{table.name}.jsonl", "w", force_zip64=True) as lines:
+                    for part in connection.execute(select(table).execution_options(yield_per=_ROWS_AT_ONCE)).mappings().partitions():
+                        lines.write("".join(json.dumps(dict(row)) + "\n" for row in part).encode())
+        for stored in (stored for folder in _FOLDERS for stored in (root / folder).rglob("[!.]*.*")):
+            try:
+                source = stored.open("rb")
+            except FileNotFoundError:  # Retention has just removed it.
+                continue
+            with source, archive.open(stored.relative_to(root).as_posix(), "w", force_zip64=True) as target:
+                shutil.copyfileobj(source, target)
+
+
+def restore(settings: Settings, path: Path) -> None:
+    """Into an empty store only, and all or nothing."""
+    db, reflected = connect(settings), MetaData()
+    with db.read() as connection:
+        reflected.reflect(connection)
+        kept = [table for name, table in reflected.tables.items() if name not in ("alembic_version", "revision")]
+        if any(connection.scalar(select(func.count()).select_from(table)) for table in kept):
+            raise InputError("the database is not empty; restore into a new BRINELL_STATE_DIR and database")
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if damaged := archive.testzip():
+                raise zipfile.BadZipFile(f"{damaged} is damaged")
+            schema = archive.read(_SCHEMA).decode()
+            with db.write() as connection:
+                reflected.drop_all(connection)
+            db.migrate(schema)  # The backup's own schema first; later migrations then run on its rows.
+            for name in map(Path, archive.namelist()):
+                if name.parts[0] in _FOLDERS and ".." not in name.parts:
+                    write_atomically(settings.state_dir / name, archive.read(name.as_posix()))
+            with db.write() as connection:
+                for name in (name for name in archive.namelist() if name.startswith("tables/")):
+                    table = Table(Path(name).stem, MetaData(), autoload_with=connection)
+                    for column in table.columns:
+                        column.type = JSON(none_as_null=True) if isinstance(column.type, JSON) else column.type
+                    connection.execute(table.delete())
+                    with archive.open(name) as lines:
+                        while part := [json.loads(line) for line in islice(lines, _ROWS_AT_ONCE)]:
+                            connection.execute(table.insert(), part)
+    except (zipfile.BadZipFile, KeyError) as error:
+        raise InputError(f"{path} is not a whole Brinell backup: {error}") from error
+    db.migrate()
