@@ -1,5 +1,6 @@
 """Errors that Brinell raises on purpose. Each message names the cause and, where there is one, the cure."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:  # Importing pydantic would double the time of `brinell --help`.
@@ -29,10 +30,14 @@ class BundleError(InputError):
 
 
 def explain(error: "ValidationError") -> str:
+    return explain_all(error.errors(include_url=False, include_input=False))
+
+
+def explain_all(items: Sequence[Any]) -> str:
     """Put pydantic's first few complaints on one line, without the input, which may be huge or secret."""
     complaints = []
-    for item in error.errors(include_url=False, include_input=False)[:3]:
-        place = ".".join(map(str, item["loc"]))
+    for item in items[:3]:
+        place = ".".join(str(key)[:60] for key in item["loc"] if key != "body")
         text = item["msg"].removeprefix("Value error, ")
         complaints.append(f"{place}: {text}" if place else text)
     return "; ".join(complaints)

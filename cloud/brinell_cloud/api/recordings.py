@@ -1,0 +1,99 @@
+"""Recordings and their labels."""
+
+import tempfile
+from collections.abc import Callable
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Request
+from fastapi.responses import FileResponse, StreamingResponse
+from pydantic import Field
+from starlette.background import BackgroundTask
+
+from brinell.bearing import LabelFault
+from brinell.diagnosis.evidence import with_speed
+from brinell.files.read import Source
+from brinell.messages.topics import Name
+from brinell.messages.uplink import Id, Text
+from brinell.recording import Recording
+from brinell_cloud.api import schemas
+from brinell_cloud.api.diagnose import judge
+from brinell_cloud.api.parameters import Cloud, IdInPath, Limit, Offset, Operator, Viewer
+from brinell_cloud.api.uploads import Options, documented, with_upload
+from brinell_cloud.plant import recordings
+from brinell_cloud.plant.export import export_labelled
+
+router = APIRouter(prefix="/recordings", tags=["recordings"])
+
+
+class NewRecording(Options):
+    label: Text | None = None
+    fault: LabelFault | None = None
+    specimen: Text | None = None
+    condition: Text | None = None
+
+
+class Labelling(schemas.Body):
+    recordings: list[Id] = Field(min_length=1, max_length=1000)
+    label: Text | None
+    """Null takes the label off."""
+    fault: LabelFault | None = None
+    specimen: Text | None = None
+
+
+@router.post("", status_code=201, response_model=schemas.Recording, openapi_extra=documented(NewRecording))
+async def add_recording(request: Request, service: Cloud, caller: Operator) -> Any:
+    """Diagnose a recording and keep it, with its label if one is given."""
+
+    def add(options: NewRecording, opener: Callable[[list[str] | None], Source | Recording], name: str | None) -> Any:
+        opened, nameplate, found = judge(service, service.registry.rollout(), options, opener)
+        recording = with_speed(opened.whole() if isinstance(opened, Source) else opened, nameplate)
+        facts = options.model_dump(include={"point", "specimen", "condition"}) | nameplate.model_dump(include={"bearing", "machine_class"})
+        return recordings.add(service, recording, found, options.label, options.fault, caller.name, name=name, **facts)
+
+    return await with_upload(request, NewRecording, add)
+
+
+@router.get("", response_model=schemas.Page[schemas.Recording])
+def list_recordings(
+    service: Cloud, _: Viewer, point: Name | None = None, label: Text | None = None, labelled: bool | None = None,
+    alarm: Annotated[Id | None, Query()] = None, limit: Limit = 100, offset: Offset = 0,
+) -> Any:  # fmt: skip
+    return recordings.listed(service.db, limit, offset, labelled=labelled, point=point, label=label, alarm=alarm)
+
+
+@router.post("/labels")
+def label_recordings(body: Labelling, service: Cloud, caller: Operator) -> dict[str, int]:
+    return {"labelled": recordings.label(service.db, body.recordings, body.label, body.fault, body.specimen, caller.name)}
+
+
+@router.get("/classes")
+def list_classes(service: Cloud, _: Viewer) -> list[dict[str, Any]]:
+    """Recordings and specimens for each label, and what training lacks."""
+    return recordings.classes(service.db)
+
+
+@router.get("/export", response_class=StreamingResponse)
+def export_recordings(service: Cloud, _: Viewer) -> StreamingResponse:
+    """Every labelled recording, with a manifest, as a zip."""
+    file = tempfile.TemporaryFile()  # noqa: SIM115 (It is closed once it has been sent.)
+    export_labelled(service, file)
+    file.seek(0)
+    headers = {"Content-Disposition": 'attachment; filename="recordings.zip"'}
+    return StreamingResponse(iter(lambda: file.read(2**20), b""), 200, headers, "application/zip", BackgroundTask(file.close))
+
+
+@router.get("/{recording}", response_model=schemas.Recording)
+def get_recording(recording: IdInPath, service: Cloud, _: Viewer) -> Any:
+    return recordings.get(service.db, recording)
+
+
+@router.get("/{recording}/samples", response_class=FileResponse)
+def get_samples(recording: IdInPath, service: Cloud, _: Viewer) -> FileResponse:
+    """As NPY: float32, (channels, samples)."""
+    recordings.get(service.db, recording)
+    return FileResponse(service.waveform_path(recording), filename=f"{recording}.npy")
+
+
+@router.delete("/{recording}", status_code=204)
+def delete_recording(recording: IdInPath, service: Cloud, caller: Operator) -> None:
+    recordings.delete(service, recording, caller.name)

@@ -1,0 +1,82 @@
+"""The web application: the API, the console, and what runs beside them."""
+
+import asyncio
+import threading
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+from anyio import CapacityLimiter
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from prometheus_client import CollectorRegistry, Histogram, ProcessCollector
+from sqlalchemy.exc import OperationalError, TimeoutError
+from starlette.responses import JSONResponse
+
+from brinell import extras
+from brinell.diagnosis.warmup import warm_up
+from brinell.errors import InputError, explain_all
+from brinell_cloud.api import access, alarms, diagnose, gateways, health, models, points, recordings
+from brinell_cloud.api.gate import Gate, Memo, error_response
+from brinell_cloud.console import pages, rendering
+from brinell_cloud.housekeeping import start_housekeeping
+from brinell_cloud.plant.notifications import check_targets
+from brinell_cloud.service import Service
+
+# Recordings in analysis at once. It bounds memory, and leaves threads for gateways and the console.
+_ANALYSES = 2
+
+
+def create_app(service: Service) -> FastAPI:
+    check_targets(service.settings)
+    # The interactive docs load scripts from the internet, so only /openapi.json is served.
+    app = FastAPI(title="Brinell", version=extras.version(), docs_url=None, redoc_url=None, lifespan=_lifespan)
+    app.state.service, app.state.memo, app.state.metrics = service, Memo(), CollectorRegistry()
+    ProcessCollector(registry=app.state.metrics)
+    timings = Histogram("brinell_request_seconds", "Time to answer", ["route", "status"], registry=app.state.metrics)
+    app.add_middleware(Gate, service=service, memo=app.state.memo, timings=timings)
+    for module in (diagnose, gateways, points, alarms, recordings, models, access):
+        app.include_router(module.router, prefix="/api/v1")
+    app.include_router(health.router)
+    app.include_router(pages.router, include_in_schema=False)
+    app.add_exception_handler(InputError, _refused)
+    app.add_exception_handler(RequestValidationError, _invalid)
+    for error in (OperationalError, TimeoutError):
+        app.add_exception_handler(error, _unavailable)
+    describe = app.openapi
+    app.openapi = lambda: _with_security(describe())  # type: ignore[method-assign]
+    return app
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    service, stopping = app.state.service, threading.Event()
+    warm_up(every_method=True)
+    service.registry.sync()
+    app.state.analyses, app.state.watcher = CapacityLimiter(_ANALYSES), gateways.Watcher()
+    watching = asyncio.create_task(app.state.watcher.run(service))
+    threads = start_housekeeping(service, stopping)
+    yield
+    watching.cancel()
+    stopping.set()
+    for thread in threads:
+        thread.join(2)
+
+
+async def _refused(request: Request, error: Any) -> Response:
+    return error_response(error) if request.url.path.startswith("/api/") else rendering.error_page(request, error)
+
+
+async def _invalid(request: Request, error: Any) -> Response:
+    return await _refused(request, InputError(explain_all(error.errors())))
+
+
+async def _unavailable(request: Request, error: Exception) -> Response:
+    return JSONResponse({"detail": "the database is not available; try again"}, 503, {"Retry-After": "2"})
+
+
+def _with_security(schema: dict[str, Any]) -> dict[str, Any]:
+    """The gate checks tokens, out of FastAPI's sight; and every error is one sentence in `detail`."""
+    schema["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+    schema["components"]["schemas"]["HTTPValidationError"] = {"type": "object", "properties": {"detail": {"type": "string"}}}
+    return schema | {"security": [{"token": []}]}
