@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-from common import DATA, need_data, seconds_each, table
 from threadpoolctl import threadpool_limits
 
 import brinell
@@ -14,6 +13,7 @@ from brinell.bearing import CATALOGUE
 from brinell.diagnosis.alarms import Alarms
 from brinell.files.manifest import read_manifest
 from brinell.simulator import SimulatedMachine
+from common import DATA, need_data, seconds_each, table
 
 
 def labelled(

@@ -35,7 +35,11 @@ def new_client(settings: Mqtt, client_id: str = "") -> Client:
 
 
 def stay_connected(
-    client: Client, settings: Mqtt, filters: list[str], on_connect: Callable[[], None], on_message: Callable[[MQTTMessage], None]
+    client: Client,
+    settings: Mqtt,
+    filters: list[str],
+    on_connect: Callable[[], None],
+    on_message: Callable[[MQTTMessage], None],
 ) -> None:
     """Start the network thread. It reconnects for ever, and calls ``on_connect`` each time it has subscribed."""
     address, last = f"{settings.host}:{settings.port}", [""]
@@ -64,7 +68,9 @@ def stay_connected(
             complain(f"Lost the broker at {address}.")
 
     client.on_connect, client.on_subscribe, client.on_disconnect = connected, subscribed, lost
-    client.on_connect_fail = lambda *_: complain(f"Cannot reach the broker at {address}; check its address and TLS settings.")
+    client.on_connect_fail = lambda *_: complain(
+        f"Cannot reach the broker at {address}; check its address and TLS settings."
+    )
     client.on_message = lambda _client, _data, message: on_message(message)
     client.connect_async(settings.host, settings.port, keepalive=15)
     client.loop_start()
@@ -93,11 +99,15 @@ def publisher(settings: Mqtt) -> Iterator[Callable[[str, bytes], None]]:
     try:
         client.connect(settings.host, settings.port)
     except OSError as error:
-        raise InputError(f"cannot reach the broker at {address} ({error}); start one, or give --broker") from error
+        raise InputError(
+            f"cannot reach the broker at {address} ({error}); start one, or give --broker"
+        ) from error
     client.loop_start()
     try:
         if not answered.wait(10) or reasons[0].is_failure:
-            raise InputError(f"the broker at {address} refused the connection: {reasons[0] if reasons else 'no answer'}")
+            raise InputError(
+                f"the broker at {address} refused the connection: {reasons[0] if reasons else 'no answer'}"
+            )
         yield publish
     finally:
         client.disconnect()

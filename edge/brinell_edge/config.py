@@ -8,7 +8,16 @@ from pathlib import Path
 from typing import Annotated, Any, Self
 
 import httpx
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr, ValidationError, ValidationInfo, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    SecretStr,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
 
 from brinell.errors import InputError
 from brinell.files.dialect import decode
@@ -55,7 +64,9 @@ class Cloud(_Section):
         if url.scheme not in ("http", "https") or not url.host or url.userinfo:
             raise ValueError("url must start with https:// and hold no password")
         if url.scheme == "http" and not self.allow_plain_http and not _is_loopback(url.host):
-            raise ValueError("over http:// anyone on the way can read the token; use https://, or set allow_plain_http")
+            raise ValueError(
+                "over http:// anyone on the way can read the token; use https://, or set allow_plain_http"
+            )
         if not re.fullmatch(r"[\w-]+", self.token.get_secret_value(), re.ASCII):
             raise ValueError("give the gateway's token, as token or in the variable BRINELL_TOKEN")
         return self
@@ -105,7 +116,9 @@ class Config(_Section):
 
     def seed(self, point: str) -> PointSettings:
         """The defaults, overlaid with the point's own section."""
-        own = self.points.get(point, Point()).model_dump(exclude_unset=True, include=set(PointSettings.model_fields))
+        own = self.points.get(point, Point()).model_dump(
+            exclude_unset=True, include=set(PointSettings.model_fields)
+        )
         speed = {"rpm": None, "rpm_range": None} if own.keys() & {"rpm", "rpm_range"} else {}
         return PointSettings(**self.defaults.model_dump() | speed | own)
 
@@ -115,14 +128,23 @@ def load_config(path: Path) -> Config:
         text = decode(path.read_bytes())[0].replace("\r\n", "\n").replace("\r", "\n")
         config = Config.model_validate(tomllib.loads(text), context=path.absolute().parent)
     except ValidationError as error:
-        lines = [_complaint(path, text, item["loc"], item["msg"]) for item in error.errors(include_input=False)[:10]]
+        lines = [
+            _complaint(path, text, item["loc"], item["msg"])
+            for item in error.errors(include_input=False)[:10]
+        ]
         raise InputError("\n".join(lines)) from error
     except OSError as error:
         raise InputError(f"cannot open {path}: {error.strerror}") from error
     except (tomllib.TOMLDecodeError, InputError) as error:
         raise InputError(f"{path}: {error}") from error
     mqtt = config.mqtt
-    for file in (mqtt.ca_file, mqtt.cert_file, mqtt.key_file, config.cloud and config.cloud.ca_file, *config.models.values()):
+    for file in (
+        mqtt.ca_file,
+        mqtt.cert_file,
+        mqtt.key_file,
+        config.cloud and config.cloud.ca_file,
+        *config.models.values(),
+    ):
         if file and not file.is_file():
             raise InputError(f"{path} names {file}, and there is no such file")
     return config
@@ -136,7 +158,9 @@ def _is_loopback(host: str) -> bool:
 
 
 def _complaint(path: Path, text: str, place: tuple[int | str, ...], message: str) -> str:
-    message = message.removeprefix("Value error, ").replace("Extra inputs are not permitted", "there is no such setting")
+    message = message.removeprefix("Value error, ").replace(
+        "Extra inputs are not permitted", "there is no such setting"
+    )
     return f"{path} line {_line_of(text, place)}: {'.'.join(map(str, place))}: {message}"
 
 

@@ -47,7 +47,11 @@ def serve_health(settings: Metrics, probe: Probe) -> ThreadingHTTPServer:
             if self.path == "/metrics":
                 code, kind, body = 200, CONTENT_TYPE_LATEST, generate_latest(registry)
             elif self.path == "/healthz":
-                code, kind, body = 200 if links["broker"] else 503, "application/json", status.model_dump_json().encode()
+                code, kind, body = (
+                    200 if links["broker"] else 503,
+                    "application/json",
+                    status.model_dump_json().encode(),
+                )
             self.send_response(code)
             self.send_header("Content-Type", kind)
             self.end_headers()

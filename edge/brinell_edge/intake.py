@@ -25,14 +25,21 @@ log = logging.getLogger(__name__)
 
 
 def sensor_for(config: Config, topic: str) -> Sensor | None:
-    return next((sensor for sensor in (*config.sensors, NATIVE) if topic_matches_sub(sensor.filter, topic)), None)
+    return next(
+        (sensor for sensor in (*config.sensors, NATIVE) if topic_matches_sub(sensor.filter, topic)), None
+    )
 
 
 class Intake:
     """``span_of`` gives the samples in a span for a point, a rate and a speed."""
 
     def __init__(
-        self, config: Config, backlog: Backlog, counters: Counter[str], span_of: Callable[[str, float, float | None], int], known: Iterable[str]
+        self,
+        config: Config,
+        backlog: Backlog,
+        counters: Counter[str],
+        span_of: Callable[[str, float, float | None], int],
+        known: Iterable[str],
     ) -> None:
         self._config, self._backlog, self._counters, self._span_of = config, backlog, counters, span_of
         self._inbox: queue.SimpleQueue[tuple[MQTTMessage, float] | None] = queue.SimpleQueue()
@@ -45,7 +52,11 @@ class Intake:
         for name in self._speeds:
             self._driven[config.points[name].speed_topic].append(name)
         self._complaints: deque[tuple[float, str]] = deque(maxlen=10)
-        self.filters = list(dict.fromkeys([sensor.filter for sensor in (*config.sensors, NATIVE)] + list(map(str, self._driven))))
+        self.filters = list(
+            dict.fromkeys(
+                [sensor.filter for sensor in (*config.sensors, NATIVE)] + list(map(str, self._driven))
+            )
+        )
 
     def receive(self, message: MQTTMessage) -> None:
         """All that runs on the network thread."""
@@ -83,7 +94,9 @@ class Intake:
             topic = message.topic
             for name in self._driven.get(topic, ()):
                 point = self._config.points[name]
-                self._speeds[name].report(now, point.speed_ratio * speed_in(message.payload, point.speed_path))
+                self._speeds[name].report(
+                    now, point.speed_ratio * speed_in(message.payload, point.speed_path)
+                )
             if topic in self._driven or not (sensor := self._sensor_for(topic)):
                 return
             self._counters["messages"] += 1
@@ -95,14 +108,18 @@ class Intake:
             for piece in pieces:
                 # With no counter and no time, an equal payload is a duplicate only if the broker says so.
                 is_marked = piece.place is not None or piece.recording.time is not None or message.dup
-                self._hand_on(name, assembler.add(piece, zlib.crc32(message.payload), now, may_repeat=not is_marked))
+                self._hand_on(
+                    name, assembler.add(piece, zlib.crc32(message.payload), now, may_repeat=not is_marked)
+                )
         except Exception as error:  # No message may stop the others.
             self._counters["rejected"] += 1
             self._complain(now, f"Rejected a message on {topic!r:.100}: ", error)
 
     def _admit(self, point: str) -> Assembler:
         if point not in self._known and len(self._known) >= self._config.limits.points:
-            raise InputError(f"the gateway already has its limit of {self._config.limits.points} points (limits.points)")
+            raise InputError(
+                f"the gateway already has its limit of {self._config.limits.points} points (limits.points)"
+            )
         self._known.add(point)
         self._assemblers[point] = Assembler(partial(self._span_of, point), self._counters)
         return self._assemblers[point]

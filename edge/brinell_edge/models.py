@@ -53,7 +53,9 @@ class Shelf:
     def report(self) -> dict[str, RunningModel]:
         running, refused = self.running, dict(self._refused)
         return {
-            name: RunningModel(version=running[name].card.version if name in running else None, refused=refused.get(name))
+            name: RunningModel(
+                version=running[name].card.version if name in running else None, refused=refused.get(name)
+            )
             for name in running.keys() | refused.keys()
         }
 
@@ -90,4 +92,10 @@ def _announce(name: str, model: Model) -> None:
     tuned = {"C_best": card.c_best, "sigma_best": card.sigma_best}
     facts = [f"{key} {value:.4g}" for key, value in tuned.items() if value is not None]
     mask = "".join("01"[kept] for kept in card.feature_mask)
-    log.info("Running model %s version %d (%s): %s", name, card.version, card.extractor.method, ", ".join([*facts, f"mask {mask}"]))
+    log.info(
+        "Running model %s version %d (%s): %s",
+        name,
+        card.version,
+        card.extractor.method,
+        ", ".join([*facts, f"mask {mask}"]),
+    )

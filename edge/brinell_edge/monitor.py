@@ -46,7 +46,9 @@ class Memory(BaseModel):
 
 
 class Monitor:
-    def __init__(self, point: str, spool: Spool, reporting: Reporting, *, has_cloud: bool, stored: str | None = None) -> None:
+    def __init__(
+        self, point: str, spool: Spool, reporting: Reporting, *, has_cloud: bool, stored: str | None = None
+    ) -> None:
         self.point, self._spool, self._reporting, self._has_cloud = point, spool, reporting, has_cloud
         self.memory = Memory.model_validate_json(stored) if stored else Memory()
         self._unread: list[Diagnosis] = []
@@ -70,7 +72,10 @@ class Monitor:
             memory.latest, memory.heard_at = found, job.arrived
             self._unread.append(found.model_copy(update={"windows": [], "reasons": []}))
             self._waveform(job, found, desired, time, learned=learned)
-            if abs(time - memory.reading_at) >= self._reporting.reading_interval or len(self._unread) >= _MAX_UNREAD:
+            if (
+                abs(time - memory.reading_at) >= self._reporting.reading_interval
+                or len(self._unread) >= _MAX_UNREAD
+            ):
                 self._read()
             if self._unsaved or learned or changed or job.is_burst or not self._unread:
                 self._save()
@@ -106,11 +111,22 @@ class Monitor:
         """For the retained topic: the most serious open alarm at the top level, and all of them in `alarms`."""
         open_alarms = dict(self.memory.open_alarms)
         alarms = [
-            {"id": event.alarm, "kind": kind, "fault": event.fault, "since": datetime.fromtimestamp(event.time, UTC), "reason": event.reason}
+            {
+                "id": event.alarm,
+                "kind": kind,
+                "fault": event.fault,
+                "since": datetime.fromtimestamp(event.time, UTC),
+                "reason": event.reason,
+            }
             for kind in self.memory.alarms.watches
             if (event := open_alarms.get(kind))
         ]
-        return {"point": self.point, "state": "open" if alarms else "cleared", **(alarms[0] if alarms else {}), "alarms": alarms}
+        return {
+            "point": self.point,
+            "state": "open" if alarms else "cleared",
+            **(alarms[0] if alarms else {}),
+            "alarms": alarms,
+        }
 
     def _diagnose(self, job: Job, desired: DesiredPoint, model: Model | None) -> Diagnosis:
         memory, recording, flaw = self.memory, job.recording, job.flaw
@@ -119,11 +135,25 @@ class Monitor:
         learn = is_due and not memory.alarms.watches["bearing"].level
         if not flaw:
             try:
-                found = diagnose(recording, desired.settings, model=model, baseline=memory.baseline, learn=learn, recording_id=uuid4().hex)
+                found = diagnose(
+                    recording,
+                    desired.settings,
+                    model=model,
+                    baseline=memory.baseline,
+                    learn=learn,
+                    recording_id=uuid4().hex,
+                )
                 return found.model_copy(update={"point": self.point})
             except InputError as error:  # A tachometer channel that the sensor does not send, say.
                 flaw = f"The recording does not fit the point's settings: {error}."
-        return Diagnosis(id=uuid4().hex, time=recording.time, point=self.point, state="bad_signal", reasons=[flaw], seconds=recording.seconds)
+        return Diagnosis(
+            id=uuid4().hex,
+            time=recording.time,
+            point=self.point,
+            state="bad_signal",
+            reasons=[flaw],
+            seconds=recording.seconds,
+        )
 
     def _follow_repairs(self, desired: DesiredPoint, now: float) -> bool:
         memory = self.memory
@@ -139,19 +169,31 @@ class Monitor:
         memory = self.memory
         opened = memory.open_alarms.pop(kind, None)
         fault = memory.alarms.watches[kind].fault or (opened.fault if opened else None)
-        event = AlarmEvent(alarm=opened.alarm if opened else uuid4().hex, point=self.point, kind=kind, change=change, time=time, fault=fault, reason=reason[:2000])
+        event = AlarmEvent(
+            alarm=opened.alarm if opened else uuid4().hex,
+            point=self.point,
+            kind=kind,
+            change=change,
+            time=time,
+            fault=fault,
+            reason=reason[:2000],
+        )
         if change != "cleared":
             memory.open_alarms[kind] = event.model_copy(update={"time": (opened or event).time})
         if change == "raised":
             memory.alarm_waveforms = ALARM_WAVEFORMS if kind == "bearing" else max(memory.alarm_waveforms, 1)
         self._queue(Rank.ALARM, event.model_dump_json().encode())
 
-    def _waveform(self, job: Job, found: Diagnosis, desired: DesiredPoint, time: float, *, learned: bool) -> None:
+    def _waveform(
+        self, job: Job, found: Diagnosis, desired: DesiredPoint, time: float, *, learned: bool
+    ) -> None:
         memory = self.memory
         requested, memory.captures = desired.captures > memory.captures, desired.captures
         # A machine at rest, or a broken sensor, is no evidence of a bearing's fault.
         is_sound = found.state not in ("stopped", "bad_signal")
-        alarm = (memory.open_alarms.get("bearing") or memory.open_alarms.get("severity")) if is_sound else None
+        alarm = (
+            (memory.open_alarms.get("bearing") or memory.open_alarms.get("severity")) if is_sound else None
+        )
         alarm = alarm or (memory.open_alarms.get("signal") if found.state == "bad_signal" else None)
         sampled, confirms = self._baseline_sample(found) if learned else (False, [])
         causes = {
@@ -160,7 +202,9 @@ class Monitor:
             "request": requested,
             "routine": is_sound and abs(time - memory.waveform_at) >= self._reporting.waveform_interval,
         }
-        if not self._has_cloud or not (cause := next((cause for cause, applies in causes.items() if applies), None)):
+        if not self._has_cloud or not (
+            cause := next((cause for cause, applies in causes.items() if applies), None)
+        ):
             return
         memory.alarm_waveforms -= cause == "alarm"
         memory.waveform_at = time
@@ -173,15 +217,24 @@ class Monitor:
 
     def _baseline_sample(self, found: Diagnosis) -> tuple[bool, list[str]]:
         """Whether to send the recording that was just learned, and all that were sent if it completes its range."""
-        normal = next(normal for normal in self.memory.baseline.ranges if normal.observations[-1].recording == found.id)
-        sent = [seen.recording for seen in normal.observations[BASELINE_STRIDE - 1 :: BASELINE_STRIDE] if seen.recording]
+        normal = next(
+            normal for normal in self.memory.baseline.ranges if normal.observations[-1].recording == found.id
+        )
+        sent = [
+            seen.recording
+            for seen in normal.observations[BASELINE_STRIDE - 1 :: BASELINE_STRIDE]
+            if seen.recording
+        ]
         return found.id in sent or normal.ready, sent if normal.ready else []
 
     def _read(self) -> None:
         if self._unread:
             last = self._unread[-1]
             self.memory.reading_at = last.time.timestamp() if last.time else self.memory.heard_at
-            self._queue(Rank.READING, summarise(self.point, self._unread, self.memory.reading_at).model_dump_json().encode())
+            self._queue(
+                Rank.READING,
+                summarise(self.point, self._unread, self.memory.reading_at).model_dump_json().encode(),
+            )
             self._unread = []
 
     def _queue(self, rank: Rank, body: bytes) -> None:
@@ -190,12 +243,17 @@ class Monitor:
 
     def _save(self) -> None:
         """If the disk fails, the newest alarms and readings wait in memory for the next try."""
-        items, self._unsaved = self._unsaved, [item for item in self._unsaved if item.rank >= Rank.READING][-100:]
+        items, self._unsaved = (
+            self._unsaved,
+            [item for item in self._unsaved if item.rank >= Rank.READING][-100:],
+        )
         self._spool.write(items, {f"point/{self.point}": self.memory.model_dump_json()})
         self._unsaved = []
 
 
 def _reason(kind: AlarmKind, found: Diagnosis) -> str:
     if kind == "severity":
-        return f"The vibration is {found.worst('velocity_rms') or 0:.1f} mm/s RMS, in ISO zone {found.iso_zone}."
+        return (
+            f"The vibration is {found.worst('velocity_rms') or 0:.1f} mm/s RMS, in ISO zone {found.iso_zone}."
+        )
     return " ".join(found.reasons[:2])

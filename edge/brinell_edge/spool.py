@@ -50,12 +50,16 @@ class Spool:
         try:
             self._db = sqlite3.connect(folder / "spool.db", timeout=3, check_same_thread=False)
             # The exclusive lock also keeps a second agent out of the same folder.
-            self._db.executescript("PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL")
+            self._db.executescript(
+                "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL"
+            )
             if self._one("PRAGMA user_version") > FORMAT:
                 raise InputError(f"the spool in {folder} was written by a newer Brinell; upgrade this one")
             self._db.executescript(f"{_SCHEMA} PRAGMA user_version = {FORMAT};")
         except sqlite3.DatabaseError as error:
-            raise InputError(f"cannot open the spool in {folder} ({error}); is another agent using it?") from error
+            raise InputError(
+                f"cannot open the spool in {folder} ({error}); is another agent using it?"
+            ) from error
         self.count, self._bytes = self._measure()
 
     def write(self, items: Sequence[Item] = (), memory: dict[str, str] | None = None) -> None:
@@ -66,7 +70,10 @@ class Spool:
                     for item in sorted(items, key=lambda item: -item.rank):
                         if self._make_room(item):
                             self._db.execute("INSERT INTO items (rank, point, body) VALUES (?, ?, ?)", item)
-                            self.count, self._bytes = self.count + 1, self._bytes + len(item.body) + _ROW_BYTES
+                            self.count, self._bytes = (
+                                self.count + 1,
+                                self._bytes + len(item.body) + _ROW_BYTES,
+                            )
                     self._db.executemany("REPLACE INTO memory VALUES (?, ?)", (memory or {}).items())
             except sqlite3.Error:
                 self.count, self._bytes = self._measure()
@@ -82,7 +89,9 @@ class Spool:
     def oldest(self, rank: Rank, limit: int) -> dict[int, Item]:
         with self._lock:
             query = "SELECT id, point, body FROM items WHERE rank = ? AND NOT held ORDER BY id LIMIT ?"
-            return {key: Item(rank, point, body) for key, point, body in self._db.execute(query, (rank, limit))}
+            return {
+                key: Item(rank, point, body) for key, point, body in self._db.execute(query, (rank, limit))
+            }
 
     def remove(self, keys: Iterable[int]) -> None:
         """Once the cloud has them."""
@@ -112,7 +121,10 @@ class Spool:
             victim = self._db.execute(query, [item.rank]).fetchone() if size <= limit else None
             name = f"evicted_{Rank(victim[1] if victim else item.rank).name.casefold()}s"
             if self._counters[name] % 1000 == 0:
-                log.warning("The spool is full: %s. Restore the uplink or raise limits.spool_mb.", name.replace("_", " "))
+                log.warning(
+                    "The spool is full: %s. Restore the uplink or raise limits.spool_mb.",
+                    name.replace("_", " "),
+                )
             self._counters[name] += 1
             if not victim:
                 return False
@@ -125,7 +137,9 @@ class Spool:
             self.count, self._bytes = self.count - 1, self._bytes - row[0] - _ROW_BYTES
 
     def _measure(self) -> tuple[int, int]:
-        return self._db.execute("SELECT count(*), coalesce(sum(length(body) + ?), 0) FROM items", [_ROW_BYTES]).fetchone()
+        return self._db.execute(
+            "SELECT count(*), coalesce(sum(length(body) + ?), 0) FROM items", [_ROW_BYTES]
+        ).fetchone()
 
     def _one(self, query: str) -> int:
         return self._db.execute(query).fetchone()[0]

@@ -11,7 +11,11 @@ from brinell_cloud.store.tables import audit
 
 
 def record(connection: Connection, actor: str, action: str, subject: str, **detail: Any) -> None:
-    connection.execute(audit.insert().values(id=uuid4().hex, time=time.time(), actor=actor, action=action, subject=subject, detail=detail))
+    connection.execute(
+        audit.insert().values(
+            id=uuid4().hex, time=time.time(), actor=actor, action=action, subject=subject, detail=detail
+        )
+    )
 
 
 def trail(db: Database, limit: int, offset: int) -> Row:

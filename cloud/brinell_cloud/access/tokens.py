@@ -47,12 +47,16 @@ def open_session(db: Database, caller: Caller) -> str:
         connection.execute(tokens.delete().where(tokens.c.expires < time.time()))
         own = one(connection, tokens, "token", id=caller.token)
         expires = own["expires"] or time.time() + SESSION_SECONDS
-        return _insert(connection, name=caller.name, role=caller.role, parent=own["parent"] or own["id"], expires=expires)["token"]
+        return _insert(
+            connection, name=caller.name, role=caller.role, parent=own["parent"] or own["id"], expires=expires
+        )["token"]
 
 
 def close_session(db: Database, secret: str) -> None:
     with db.write() as connection:
-        connection.execute(tokens.delete().where(tokens.c.digest == digest(secret), tokens.c.parent.is_not(None)))
+        connection.execute(
+            tokens.delete().where(tokens.c.digest == digest(secret), tokens.c.parent.is_not(None))
+        )
 
 
 def identify(db: Database, secret: str) -> Caller:
@@ -68,13 +72,20 @@ def revoke(db: Database, token: str, actor: str) -> None:
     with db.write() as connection:
         name = one(connection, tokens, "token", id=token)["name"]
         affected = or_(tokens.c.id == token, tokens.c.parent == token)
-        connection.execute(tokens.update().where(affected, tokens.c.revoked.is_(None)).values(revoked=time.time()))
+        connection.execute(
+            tokens.update().where(affected, tokens.c.revoked.is_(None)).values(revoked=time.time())
+        )
         audit.record(connection, actor, "token.revoke", token, name=name)
 
 
 def listed(db: Database, limit: int, offset: int) -> Row:
     with db.read() as connection:
-        return page(connection, select(*_SHOWN).where(tokens.c.parent.is_(None)).order_by(tokens.c.created.desc()), limit, offset)
+        return page(
+            connection,
+            select(*_SHOWN).where(tokens.c.parent.is_(None)).order_by(tokens.c.created.desc()),
+            limit,
+            offset,
+        )
 
 
 def digest(secret: str) -> str:

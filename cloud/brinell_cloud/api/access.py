@@ -46,7 +46,14 @@ def list_audit(service: Cloud, _: Viewer, limit: Limit = 100, offset: Offset = 0
 def sign_in(request: Request, response: Response, service: Cloud, caller: Viewer) -> None:
     """Trade a token for the console's cookie."""
     secret = tokens.open_session(service.db, caller)
-    response.set_cookie(COOKIE, secret, tokens.SESSION_SECONDS, httponly=True, samesite="lax", secure=request.url.scheme == "https")
+    response.set_cookie(
+        COOKIE,
+        secret,
+        tokens.SESSION_SECONDS,
+        httponly=True,
+        samesite="lax",
+        secure=request.url.scheme == "https",
+    )
 
 
 @router.delete("/session", status_code=204)

@@ -24,7 +24,14 @@ class Closing(schemas.Body):
 
 
 @router.get("", response_model=schemas.Page[schemas.Alarm])
-def list_alarms(service: Cloud, _: Viewer, closed: bool | None = None, point: Name | None = None, limit: Limit = 100, offset: Offset = 0) -> Any:
+def list_alarms(
+    service: Cloud,
+    _: Viewer,
+    closed: bool | None = None,
+    point: Name | None = None,
+    limit: Limit = 100,
+    offset: Offset = 0,
+) -> Any:
     return alarms.listed(service.db, limit, offset, closed=closed, point=point)
 
 

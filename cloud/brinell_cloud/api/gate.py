@@ -28,7 +28,10 @@ _PUBLIC = ("/healthz", "/readyz", "/metrics")
 _HEADERS = [
     (b"x-content-type-options", b"nosniff"),
     (b"referrer-policy", b"same-origin"),
-    (b"content-security-policy", b"default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; frame-ancestors 'none'; base-uri 'none'; form-action 'self'"),
+    (
+        b"content-security-policy",
+        b"default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; frame-ancestors 'none'; base-uri 'none'; form-action 'self'",
+    ),
 ]
 
 
@@ -84,12 +87,20 @@ class Gate:
         if path in _PUBLIC or path.startswith("/static/"):
             return None
         client = request.scope.get("client")
-        if request.scope["scheme"] != "https" and not (self._service.settings.allow_plain_http or (client and _is_loopback(client[0]))):
-            raise ForbiddenError("tokens are not accepted over plain HTTP; use HTTPS, or set BRINELL_ALLOW_PLAIN_HTTP=true")
+        if request.scope["scheme"] != "https" and not (
+            self._service.settings.allow_plain_http or (client and _is_loopback(client[0]))
+        ):
+            raise ForbiddenError(
+                "tokens are not accepted over plain HTTP; use HTTPS, or set BRINELL_ALLOW_PLAIN_HTTP=true"
+            )
         scheme, _, secret = request.headers.get("authorization", "").partition(" ")
         if scheme.casefold() != "bearer":
             secret = request.cookies.get(COOKIE, "")
-            if secret and request.scope["method"] not in ("GET", "HEAD") and CSRF_HEADER not in request.headers:
+            if (
+                secret
+                and request.scope["method"] not in ("GET", "HEAD")
+                and CSRF_HEADER not in request.headers
+            ):
                 raise ForbiddenError("the request did not come from the console")
         try:
             if not secret:

@@ -31,7 +31,9 @@ class Watcher:
         seen = None
         while True:
             with suppress(Exception):  # With the database down there is nothing to announce.
-                if (revision := await run_in_threadpool(service.registry.revision)) != seen or self.is_closing:
+                if (
+                    revision := await run_in_threadpool(service.registry.revision)
+                ) != seen or self.is_closing:
                     seen, waiting, self.changed = revision, self.changed, asyncio.Event()
                     waiting.set()
             await asyncio.sleep(_LOOK_SECONDS)
@@ -56,9 +58,15 @@ def get_gateway(gateway: NameInPath, service: Cloud, _: Viewer) -> Any:
     return gateways.get(service, gateway)
 
 
-@router.get("/self/desired", response_model=DesiredState, responses={204: {"description": "Nothing has changed."}})
+@router.get(
+    "/self/desired", response_model=DesiredState, responses={204: {"description": "Nothing has changed."}}
+)
 async def get_desired_state(
-    request: Request, service: Cloud, caller: Gateway, revision: int = -1, wait: Annotated[float, Query(ge=0, le=60)] = 0
+    request: Request,
+    service: Cloud,
+    caller: Gateway,
+    revision: int = -1,
+    wait: Annotated[float, Query(ge=0, le=60)] = 0,
 ) -> Any:
     """Answers at once if `revision` is not the present one, and otherwise when that changes or `wait` seconds pass."""
     watcher, gateway = request.app.state.watcher, caller.gateway or ""
@@ -69,13 +77,18 @@ async def get_desired_state(
                 if (rollout := await run_in_threadpool(service.registry.rollout)).revision != revision:
                     deadline.reschedule(None)
                     own = await run_in_threadpool(points.desired, service.db, gateway)
-                    return DesiredState(revision=rollout.revision, points=own, models=rollout.for_gateway(gateway))
+                    return DesiredState(
+                        revision=rollout.revision, points=own, models=rollout.for_gateway(gateway)
+                    )
                 deadline.reschedule(deadline.when() or asyncio.get_running_loop().time() + wait)
                 await changed.wait()
     return Response(status_code=204)
 
 
-@router.post("/self/events", openapi_extra={"requestBody": {"content": {"application/json": {"schema": {"type": "object"}}}}})
+@router.post(
+    "/self/events",
+    openapi_extra={"requestBody": {"content": {"application/json": {"schema": {"type": "object"}}}}},
+)
 async def send_events(request: Request, service: Cloud, caller: Gateway) -> Receipt:
     """A gateway's status, readings and alarm events."""
     try:  # Straight from the bytes, which is three times as fast as by way of Python objects.

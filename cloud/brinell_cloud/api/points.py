@@ -53,7 +53,10 @@ def get_point(point: NameInPath, service: Cloud, _: Viewer) -> Any:
 
 @router.patch("/points/{point}", response_model=schemas.Point)
 def change_point(point: NameInPath, body: PointChanges, service: Cloud, caller: Operator) -> Any:
-    return _synced(service, points.change(service.db, point, body.model_dump(mode="json", exclude_unset=True), caller.name))
+    return _synced(
+        service,
+        points.change(service.db, point, body.model_dump(mode="json", exclude_unset=True), caller.name),
+    )
 
 
 @router.post("/points/{point}/capture", status_code=202, response_model=schemas.Point)
@@ -86,7 +89,9 @@ def get_trend(
 
 
 def _between(since: datetime | None, until: datetime | None) -> tuple[float, float]:
-    start, end = (moment and moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() for moment in (since, until))
+    start, end = (
+        moment and moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() for moment in (since, until)
+    )
     return start or 0.0, 5e9 if end is None else end
 
 

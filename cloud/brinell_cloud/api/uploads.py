@@ -47,10 +47,17 @@ class Options(Body):
     """By default the point's, or `default` if it fits; `none` for none."""
 
     def nameplate(self, known: dict[str, Any]) -> Nameplate:
-        given = {name: value for name in ("bearing", "machine_class", "tachometer", "pulses_per_turn") if (value := getattr(self, name)) is not None}
+        given = {
+            name: value
+            for name in ("bearing", "machine_class", "tachometer", "pulses_per_turn")
+            if (value := getattr(self, name)) is not None
+        }
         if self.rpm_low or self.rpm_high:
             given |= {"rpm": None, "rpm_range": (self.rpm_low, self.rpm_high)}
-        return validated(Nameplate, **{name: value for name, value in known.items() if name in Nameplate.model_fields} | given)
+        return validated(
+            Nameplate,
+            **{name: value for name, value in known.items() if name in Nameplate.model_fields} | given,
+        )
 
 
 def documented(options: type[Options]) -> dict[str, Any]:
@@ -59,8 +66,12 @@ def documented(options: type[Options]) -> dict[str, Any]:
     axes = {axis: {"type": "array", "items": {"type": "number"}} for axis in samples.AXES}
     file = {"type": "string", "format": "binary"}
     content = {
-        "multipart/form-data": {"schema": {"type": "object", "properties": {"file": file}, "required": ["file"]}},
-        "application/json": {"schema": {"type": "object", "properties": {"sample_rate": {"type": "number"}} | axes}},
+        "multipart/form-data": {
+            "schema": {"type": "object", "properties": {"file": file}, "required": ["file"]}
+        },
+        "application/json": {
+            "schema": {"type": "object", "properties": {"sample_rate": {"type": "number"}} | axes}
+        },
         "application/octet-stream": {"schema": file},
     }
     query = [{"name": name, "in": "query", "schema": schema} for name, schema in fields.items()]
@@ -68,19 +79,30 @@ def documented(options: type[Options]) -> dict[str, Any]:
 
 
 async def with_upload(
-    request: Request, schema: type[Asked], use: Callable[[Asked, Callable[[list[str] | None], Source | Recording], str | None], Answer]
+    request: Request,
+    schema: type[Asked],
+    use: Callable[[Asked, Callable[[list[str] | None], Source | Recording], str | None], Answer],
 ) -> Answer:
     """Call ``use`` in a thread with the options, a function that opens the recording, and the file's name."""
     query: dict[str, Any] = dict(request.query_params)
     limiter = request.app.state.analyses
     if not request.headers.get("content-type", "").startswith("multipart/"):
         body = await request.body()
-        return await to_thread.run_sync(lambda: use(*_from_message(schema, query, body), None), limiter=limiter)
+        return await to_thread.run_sync(
+            lambda: use(*_from_message(schema, query, body), None), limiter=limiter
+        )
     async with request.form(max_files=1, max_fields=50) as form:
         if not isinstance(file := form.get("file"), UploadFile):
             raise InputError("the form needs the recording in a field named file")
-        options = validated(schema, **query | {key: value for key, value in form.items() if key != "file" and value != ""})
-        name = "".join(filter(str.isprintable, PurePosixPath((file.filename or "").replace("\\", "/")).name))[-60:].lstrip(".") or "upload"
+        options = validated(
+            schema, **query | {key: value for key, value in form.items() if key != "file" and value != ""}
+        )
+        name = (
+            "".join(filter(str.isprintable, PurePosixPath((file.filename or "").replace("\\", "/")).name))[
+                -60:
+            ].lstrip(".")
+            or "upload"
+        )
 
         def run() -> Answer:
             with tempfile.TemporaryDirectory() as folder:
@@ -89,17 +111,25 @@ async def with_upload(
         return await to_thread.run_sync(run, limiter=limiter)
 
 
-def _from_message(schema: type[Asked], query: dict[str, Any], body: bytes) -> tuple[Asked, Callable[[Any], Recording]]:
+def _from_message(
+    schema: type[Asked], query: dict[str, Any], body: bytes
+) -> tuple[Asked, Callable[[Any], Recording]]:
     if body.startswith(samples.MAGIC):
         recording = samples.decode(body).recording
     else:
         document = samples.parse_json(body)
-        recording = samples.from_document(query | document if isinstance(document, dict) else document).recording
+        recording = samples.from_document(
+            query | document if isinstance(document, dict) else document
+        ).recording
         query = {key: value for key, value in document.items() if key not in _SAMPLE_KEYS} | query
     options = validated(schema, **query)
     if options.channels:
         raise InputError("channels applies to files; in a message, send only the axes that are wanted")
-    changes = {name: value for name in ("sample_rate", "unit", "rpm") if (value := getattr(options, name)) is not None}
+    changes = {
+        name: value
+        for name in ("sample_rate", "unit", "rpm")
+        if (value := getattr(options, name)) is not None
+    }
     return options, lambda _: replace(recording, **changes) if changes else recording
 
 
@@ -108,9 +138,20 @@ def _file_opener(options: Options, content: IO[bytes], path: Path) -> Callable[[
         with path.open("wb") as file:
             shutil.copyfileobj(content, file)
         try:
-            source = open_recording(path, options.sample_rate, options.channels, options.unit, likely_channels=likely_channels, tachometer=options.tachometer)
+            source = open_recording(
+                path,
+                options.sample_rate,
+                options.channels,
+                options.unit,
+                likely_channels=likely_channels,
+                tachometer=options.tachometer,
+            )
         except InputError as error:
-            message = str(error).replace("with --sample-rate", "as sample_rate").replace("with --channels", "them in channels")
+            message = (
+                str(error)
+                .replace("with --sample-rate", "as sample_rate")
+                .replace("with --channels", "them in channels")
+            )
             raise InputError(message.replace(f"{path.parent}/", "")) from error
         return source if options.rpm is None else replace(source, rpm=options.rpm, speed=None)
 

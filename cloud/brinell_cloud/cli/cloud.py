@@ -28,7 +28,9 @@ from brinell_cloud.service import Service, open_service
 from brinell_cloud.settings import Settings
 from brinell_cloud.store import backup as archives
 
-app = new_app("Run and look after the cloud service. Its settings are BRINELL_* variables; see docs/reference.md.")
+app = new_app(
+    "Run and look after the cloud service. Its settings are BRINELL_* variables; see docs/reference.md."
+)
 token_app = new_app("Issue, list and revoke tokens.")
 app.add_typer(token_app, name="token")
 _ACTOR = "command line"
@@ -43,8 +45,15 @@ class _Server(uvicorn.Server):
     """Ends the long polls first, or stopping would wait for them."""
 
     def __init__(self, web: FastAPI, trusted_proxies: str) -> None:
-        options = {"log_config": None, "access_log": False, "server_header": False, "timeout_graceful_shutdown": 10}
-        super().__init__(uvicorn.Config(web, forwarded_allow_ips=trusted_proxies, timeout_keep_alive=75, **options))  # type: ignore[arg-type]
+        options = {
+            "log_config": None,
+            "access_log": False,
+            "server_header": False,
+            "timeout_graceful_shutdown": 10,
+        }
+        super().__init__(
+            uvicorn.Config(web, forwarded_allow_ips=trusted_proxies, timeout_keep_alive=75, **options)
+        )  # type: ignore[arg-type]
         self._web = web
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
@@ -57,23 +66,36 @@ class _Server(uvicorn.Server):
 def serve(
     host: Annotated[str, typer.Option(metavar="H", help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(metavar="N", min=1, max=65535, help="The port to listen on.")] = 8000,
-    worker: Annotated[bool | None, typer.Option(help="Start a training worker too. By default, only with no Redis.")] = None,
+    worker: Annotated[
+        bool | None, typer.Option(help="Start a training worker too. By default, only with no Redis.")
+    ] = None,
 ) -> None:
     """Serve the API and the console."""
     log_to_stderr()
     service = _service()
     server = _Server(create_app(service), service.settings.trusted_proxies)
     try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048)
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048
+        )
     except OSError as error:
-        raise InputError(f"cannot listen on {host}:{port} ({error.strerror}); choose another --host or --port") from error
+        raise InputError(
+            f"cannot listen on {host}:{port} ({error.strerror}); choose another --host or --port"
+        ) from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     if not tokens.listed(service.db, 1, 0)["total"]:
-        log.warning("There is no token yet. Make the first with: brinell cloud token issue <your name> --role admin")
+        log.warning(
+            "There is no token yet. Make the first with: brinell cloud token issue <your name> --role admin"
+        )
     stopping = threading.Event()
     if not service.settings.redis_url if worker is None else worker:
         _keep_worker(stopping)
-    log.info("Serving on http://%s:%d, with the registry in %s.", host, port, "Redis" if service.settings.redis_url else "the archive")
+    log.info(
+        "Serving on http://%s:%d, with the registry in %s.",
+        host,
+        port,
+        "Redis" if service.settings.redis_url else "the archive",
+    )
     server.run([listener])
     stopping.set()
 
@@ -120,7 +142,11 @@ def issue(
 def list_tokens() -> None:
     """Show each token's id, role and name."""
     for token in tokens.listed(_service().db, 100_000, 0)["items"]:
-        print(printable(f"{token['id']}  {token['role']:<8}  {token['name']}{'  (revoked)' if token['revoked'] else ''}"))
+        print(
+            printable(
+                f"{token['id']}  {token['role']:<8}  {token['name']}{'  (revoked)' if token['revoked'] else ''}"
+            )
+        )
 
 
 @token_app.command()
@@ -134,7 +160,9 @@ def backup(out: Annotated[Path, typer.Argument(metavar="OUT.zip")]) -> None:
     """Save the records, waveforms and bundles in one file. The service may keep running."""
     settings = validated(Settings)
     if not settings.state_dir.is_dir():
-        raise InputError(f"there is nothing to back up in {settings.state_dir}; set BRINELL_STATE_DIR as for the server")
+        raise InputError(
+            f"there is nothing to back up in {settings.state_dir}; set BRINELL_STATE_DIR as for the server"
+        )
     check_writable(out, settings.state_dir.glob("*.db"))
     archives.backup(open_service(settings), out)
 

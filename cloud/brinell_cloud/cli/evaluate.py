@@ -28,11 +28,15 @@ def evaluate(
     window: shared.Window = DEFAULT_WINDOW,
     windows_per_file: shared.WindowsPerFile = None,
     snr_db: Annotated[float | None, typer.Option(metavar="X", help="Add white noise at this ratio.")] = None,
-    repeats: Annotated[int, typer.Option(metavar="N", min=1, max=100, help="Each with its own noise and searches.")] = 1,
+    repeats: Annotated[
+        int, typer.Option(metavar="N", min=1, max=100, help="Each with its own noise and searches.")
+    ] = 1,
     seed: shared.Seed = 0,
     options: shared.Options = None,
     as_json: Json = False,
-    report: Annotated[Path | None, typer.Option(metavar="OUT.html", help="Write a page with the details.")] = None,
+    report: Annotated[
+        Path | None, typer.Option(metavar="OUT.html", help="Write a page with the details.")
+    ] = None,
 ) -> None:
     """Score a method. Scaling, selection and tuning see the training side of the split only."""
     settings = validated(
@@ -44,7 +48,9 @@ def evaluate(
     if report:
         check_writable(report, [manifest])
     with shared.progress_bar() as progress:
-        trials = evaluation.evaluate(load_examples(manifest), settings, shared.user_cache(), progress, repeats=repeats, snr_db=snr_db)
+        trials = evaluation.evaluate(
+            load_examples(manifest), settings, shared.user_cache(), progress, repeats=repeats, snr_db=snr_db
+        )
     summary = evaluation.summarise(trials) | {"snr_db": snr_db, "seed": seed}
     print(json.dumps(summary) if as_json else printable(_text(summary)))
     if report:
@@ -61,7 +67,9 @@ def _text(summary: dict[str, Any]) -> str:
         f"RMS alone  {summary['rms_baseline']:.2%}",
     ]
     if verdicts := summary["verdicts"]:
-        lines.append("Verdicts   {right} recordings right, {wrong} wrong, {undecided} undecided".format(**verdicts))
+        lines.append(
+            "Verdicts   {right} recordings right, {wrong} wrong, {undecided} undecided".format(**verdicts)
+        )
     weakest = sorted(summary["classes"].items(), key=lambda item: item[1]["recall"])[:5]
     missed = ", ".join(f"{label} {scores['recall']:.0%}" for label, scores in weakest if scores["recall"] < 1)
     return "\n".join(lines + [f"Weakest    {missed}"] * bool(missed))

@@ -34,7 +34,14 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Score a method on held-out data, then train it on everything and write the bundle."""
-    settings = validated(TrainingSettings, method=method, window=window, split=split, seed=seed, options=shared.method_options(options))
+    settings = validated(
+        TrainingSettings,
+        method=method,
+        window=window,
+        split=split,
+        seed=seed,
+        options=shared.method_options(options),
+    )
     check_writable(out, [manifest, *(row.file for row in read_manifest(manifest))])
     name = re.sub(r"[^\w.-]", "-", out.stem)
     with shared.progress_bar() as progress:

@@ -46,7 +46,11 @@ def gather(service: Service, request: JobRequest) -> Dataset:
     shapes = defaultdict(list)
     for row in labelled:
         shapes[len(row["channels"])].append(row)
-    usable = keep(labelled, max(shapes.values(), key=lambda own: (len({row["label"] for row in own}), len(own))), "another channel count")
+    usable = keep(
+        labelled,
+        max(shapes.values(), key=lambda own: (len({row["label"] for row in own}), len(own))),
+        "another channel count",
+    )
     rate = min(row["sample_rate"] for row in usable)
     for row in usable:
         row["length"] = int(row["samples"] * rate / row["sample_rate"])
@@ -58,12 +62,24 @@ def gather(service: Service, request: JobRequest) -> Dataset:
     usable = keep(usable, [row for row in usable if examples[row["id"]]], "a bad signal or a stopped machine")
 
     training = [row for row in usable if not row["held_out"]]
-    counts, short = Counter(row["label"] for row in training), {row["label"] for row in training if row["length"] < 4 * window}
-    training = keep(training, [row for row in training if counts[row["label"]] >= 3 or row["label"] not in short], "too few of their label")
+    counts, short = (
+        Counter(row["label"] for row in training),
+        {row["label"] for row in training if row["length"] < 4 * window},
+    )
+    training = keep(
+        training,
+        [row for row in training if counts[row["label"]] >= 3 or row["label"] not in short],
+        "too few of their label",
+    )
     if len({row["label"] for row in training}) < 2:
         why = "".join(f"; {count} left out for {reason}" for reason, count in (+left_out).items())
-        raise InputError(f"fewer than two labels have enough recordings: three each, or one of four windows{why}")
-    trained, held = ([e for row in side if (e := examples[row["id"]])] for side in (training, [row for row in usable if row["held_out"]]))
+        raise InputError(
+            f"fewer than two labels have enough recordings: three each, or one of four windows{why}"
+        )
+    trained, held = (
+        [e for row in side if (e := examples[row["id"]])]
+        for side in (training, [row for row in usable if row["held_out"]])
+    )
     return Dataset(trained, held, window, +left_out)
 
 
@@ -71,7 +87,12 @@ def _with_sides(service: Service) -> list[Row]:
     columns = [column for column in recordings.c if column.name != "diagnosis"]
     with service.db.write() as connection:
         next_revision(connection)  # Its lock keeps two workers from assigning sides at once.
-        labelled = rows(connection, select(*columns).where(recordings.c.label.is_not(None)).order_by(recordings.c.time, recordings.c.id))
+        labelled = rows(
+            connection,
+            select(*columns)
+            .where(recordings.c.label.is_not(None))
+            .order_by(recordings.c.time, recordings.c.id),
+        )
         sides = holdout.assign(labelled)
         for key, held_out in sides.items():
             connection.execute(recordings.update().filter_by(id=key).values(held_out=held_out))
@@ -97,4 +118,6 @@ def _example(service: Service, row: Row) -> Example | None:
     signal = Signal(recording)
     if row["state"] == "stopped" or find_unusable(signal) or find_defect(signal):
         return None
-    return Example(row["id"], recording, row["label"], row["fault"], row["bearing"], row["specimen"], row["condition"])
+    return Example(
+        row["id"], recording, row["label"], row["fault"], row["bearing"], row["specimen"], row["condition"]
+    )

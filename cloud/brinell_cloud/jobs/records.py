@@ -48,12 +48,23 @@ def start(service: Service, request: JobRequest, actor: str) -> Row:
         request = _inherit(connection, request)
         recipe_for(request.settings())
         if connection.scalar(select(func.count(recordings.c.label.distinct()))) < 2:  # type: ignore[operator]
-            raise ConflictError("training needs recordings of two labels or more; label some, or close an alarm with its finding")
+            raise ConflictError(
+                "training needs recordings of two labels or more; label some, or close an alarm with its finding"
+            )
         if connection.scalar(select(func.count()).where(jobs.c.state == "queued")) >= MAX_WAITING:  # type: ignore[operator]
             raise ConflictError(f"{MAX_WAITING} jobs are waiting already; check that a worker runs")
         now, asked = time.time(), request.model_dump(exclude_none=True)
         connection.execute(
-            jobs.insert().values(id=job, model=request.model, state="queued", request=asked, created=now, created_by=actor, attempt=0, heartbeat=now)
+            jobs.insert().values(
+                id=job,
+                model=request.model,
+                state="queued",
+                request=asked,
+                created=now,
+                created_by=actor,
+                attempt=0,
+                heartbeat=now,
+            )
         )
         audit.record(connection, actor, "training.start", job, **asked)
     deliver(service.queue, job)
@@ -82,7 +93,11 @@ def cancel(db: Database, job: str, actor: str) -> Row:
 
 def claim(db: Database, job: str) -> Row | None:
     """None if it was delivered twice, or cancelled."""
-    take = jobs.update().filter_by(id=job, state="queued").values(state="running", attempt=jobs.c.attempt + 1, heartbeat=time.time())
+    take = (
+        jobs.update()
+        .filter_by(id=job, state="queued")
+        .values(state="running", attempt=jobs.c.attempt + 1, heartbeat=time.time())
+    )
     with db.write() as connection:
         return next(iter(rows(connection, take.returning(jobs))), None)
 
@@ -98,14 +113,26 @@ def sweep(service: Service, now: float) -> None:
     lapsed = jobs.c.state.in_(UNFINISHED), jobs.c.heartbeat < now - service.settings.job_lapse_seconds
     with service.db.write() as connection:
         message = f"Its worker died {MAX_ATTEMPTS} times; the machine may be out of memory."
-        connection.execute(jobs.update().where(*lapsed, jobs.c.attempt >= MAX_ATTEMPTS).values(state="failed", finished=now, message=message))
-        due = list(connection.scalars(jobs.update().where(*lapsed).values(state="queued", heartbeat=now).returning(jobs.c.id)))
+        connection.execute(
+            jobs.update()
+            .where(*lapsed, jobs.c.attempt >= MAX_ATTEMPTS)
+            .values(state="failed", finished=now, message=message)
+        )
+        due = list(
+            connection.scalars(
+                jobs.update().where(*lapsed).values(state="queued", heartbeat=now).returning(jobs.c.id)
+            )
+        )
     for job in due:
         deliver(service.queue, job)
 
 
 def _inherit(connection: Connection, request: JobRequest) -> JobRequest:
-    active = versions.c.model == models.c.name, versions.c.version == models.c.active, models.c.name == request.model
+    active = (
+        versions.c.model == models.c.name,
+        versions.c.version == models.c.active,
+        models.c.name == request.model,
+    )
     if not (found := rows(connection, select(versions.c.card, versions.c.settings).where(*active))):
         return request
     card, settings = found[0]["card"], found[0]["settings"] or {}

@@ -52,7 +52,13 @@ def run(service: Service, job: Row, stopping: threading.Event) -> None:
             progress("Reading recordings", 0, 1, None)
             data = gather(service, request)
             settings = request.settings().model_copy(update={"window": data.window})
-            bundle = train(data.training, settings, request.model, FeatureCache(service.settings.state_dir / "features"), progress)
+            bundle = train(
+                data.training,
+                settings,
+                request.model,
+                FeatureCache(service.settings.state_dir / "features"),
+                progress,
+            )
             progress("Comparing on held-out recordings", 0, 1, None)
             _publish(service, job, bundle, data, settings.model_dump() | {"points": request.points})
         return
@@ -63,19 +69,29 @@ def run(service: Service, job: Row, stopping: threading.Event) -> None:
     except Exception as error:
         expected = isinstance(error, BrinellError)
         log.error("Job %s failed: %s", job["id"], error, exc_info=not expected)
-        ending = {"state": "failed", "finished": time.time(), "message": str(error) if expected else "An internal error; see the worker's log."}
+        ending = {
+            "state": "failed",
+            "finished": time.time(),
+            "message": str(error) if expected else "An internal error; see the worker's log.",
+        }
     with service.db.write() as connection:
         records.update(connection, job, **ending)
 
 
 def _publish(service: Service, job: Row, bundle: Bundle, data: Dataset, settings: Row) -> None:
     model = job["model"]
-    is_active = models.c.name == model, version_rows.c.model == model, version_rows.c.version == models.c.active
+    is_active = (
+        models.c.name == model,
+        version_rows.c.model == model,
+        version_rows.c.version == models.c.active,
+    )
     active = select(version_rows.c.digest).where(*is_active)
     with service.db.read() as connection:
         digest = connection.scalar(active)
     rival = versions.loaded(service, digest) if digest else None
-    comparison = holdout.compare(Model(bundle), rival, data.held_out, {example.specimen for example in data.training})
+    comparison = holdout.compare(
+        Model(bundle), rival, data.held_out, {example.specimen for example in data.training}
+    )
     with versions.changing(service) as connection:
         activates, why = holdout.verdict(comparison)
         if connection.scalar(active) != digest:
@@ -89,8 +105,12 @@ def _publish(service: Service, job: Row, bundle: Bundle, data: Dataset, settings
         )  # fmt: skip
         if activates:
             versions.set_active(connection, model, version, f"{job['created_by']} (by the comparison)")
-        unused = "".join(f" {count} recording(s) were left out: {reason}." for reason, count in data.left_out.items())
-        records.update(connection, job, state="succeeded", finished=time.time(), version=version, message=why + unused)
+        unused = "".join(
+            f" {count} recording(s) were left out: {reason}." for reason, count in data.left_out.items()
+        )
+        records.update(
+            connection, job, state="succeeded", finished=time.time(), version=version, message=why + unused
+        )
     log.info("Trained %s version %d. %s", model, version, why)
 
 
@@ -109,7 +129,13 @@ def _heartbeat(service: Service, job: Row, stopping: threading.Event) -> Iterato
         if best is not None:
             curves = curves if fold == latest.get("fold") else {}
             curves[search] = [*curves.get(search, []), best]
-        latest = {"stage": stage, "done": done, "total": total, "curves": curves, "fold": latest.get("fold") if best is None else fold}
+        latest = {
+            "stage": stage,
+            "done": done,
+            "total": total,
+            "curves": curves,
+            "fold": latest.get("fold") if best is None else fold,
+        }
 
     def beat() -> None:
         while not ended.wait(_HEARTBEAT_SECONDS):

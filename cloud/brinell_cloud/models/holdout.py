@@ -30,25 +30,41 @@ def assign(recordings: Sequence[Row]) -> dict[str, bool]:
 
     for label in sorted(by_label):
         for name in sorted(specimens[label] - held, reverse=True):
-            if not sides[name] and can_spare(name) and len(specimens[label] & held) < max(1, len(specimens[label]) // SPECIMEN_SHARE):
+            if (
+                not sides[name]
+                and can_spare(name)
+                and len(specimens[label] & held) < max(1, len(specimens[label]) // SPECIMEN_SHARE)
+            ):
                 held.add(name)
 
     verdicts = {}
     for label, members in by_label.items():
         fresh = [row for row in members if row["held_out"] is None]
-        owed = 0 if specimens[label] & held else len(members) // RECORDING_SHARE - sum(bool(row["held_out"]) for row in members)
+        owed = (
+            0
+            if specimens[label] & held
+            else len(members) // RECORDING_SHARE - sum(bool(row["held_out"]) for row in members)
+        )
         latest = {row["id"] for row in fresh[::-1][: max(owed, 0)]}
         verdicts |= {row["id"]: row["specimen"] in held or row["id"] in latest for row in fresh}
     return verdicts
 
 
-def compare(new: Model, active: Model | None, held_out: Sequence[Example], trained_specimens: set[str | None]) -> Row:
+def compare(
+    new: Model, active: Model | None, held_out: Sequence[Example], trained_specimens: set[str | None]
+) -> Row:
     """Each version's share of right windows, averaged over labels, on unseen specimens and on all that is held out."""
-    unseen = [example for example in held_out if example.specimen and example.specimen not in trained_specimens]
+    unseen = [
+        example for example in held_out if example.specimen and example.specimen not in trained_specimens
+    ]
     comparison: Row = {"active_version": active and active.card.version}
     for name, examples in (("specimens", unseen), ("recordings", held_out)):
         count = len({example.specimen for example in examples}) if name == "specimens" else len(examples)
-        scores = {"count": count, "new": _score(new, examples), "active": active and _score(active, examples)} if examples else None
+        scores = (
+            {"count": count, "new": _score(new, examples), "active": active and _score(active, examples)}
+            if examples
+            else None
+        )
         comparison[name] = scores
     return comparison
 
@@ -59,11 +75,20 @@ def verdict(comparison: Row) -> tuple[bool, str]:
         return True, "It is active, because no other version was."
     rival, specimens = f"version {comparison['active_version']}", comparison["specimens"]
     if not specimens:
-        return False, f"It waits for you: no whole specimen is held out yet on which to compare it with {rival}."
+        return (
+            False,
+            f"It waits for you: no whole specimen is held out yet on which to compare it with {rival}.",
+        )
     for name in ("specimens", "recordings"):
         if (scores := comparison[name])["new"] < scores["active"]:
-            return False, f"It waits for you: it got {scores['new']:.1%} on held-out {name}, and {rival} got {scores['active']:.1%}."
-    return True, f"It is active: it got {specimens['new']:.1%} on held-out specimens, and {rival} got {specimens['active']:.1%}."
+            return (
+                False,
+                f"It waits for you: it got {scores['new']:.1%} on held-out {name}, and {rival} got {scores['active']:.1%}.",
+            )
+    return (
+        True,
+        f"It is active: it got {specimens['new']:.1%} on held-out specimens, and {rival} got {specimens['active']:.1%}.",
+    )
 
 
 def _score(model: Model, examples: Sequence[Example]) -> float:
@@ -76,7 +101,9 @@ def _score(model: Model, examples: Sequence[Example]) -> float:
 def _share_right(model: Model, example: Example) -> float:
     """A recording that does not fit the model counts as wrong."""
     try:
-        windows = model.classify(example.recording, Bearing.parse(example.bearing) if example.bearing else None).windows
+        windows = model.classify(
+            example.recording, Bearing.parse(example.bearing) if example.bearing else None
+        ).windows
     except InputError:
         return 0.0
     return fmean(window.label == example.label for window in windows)

@@ -48,10 +48,18 @@ class Archive:
         versions, models, pins = tables.versions.c, tables.models.c, tables.pins.c
         named = select(versions.model, versions.version, versions.digest)
         with self._db.read() as connection:
-            rollout = Rollout(revision=connection.execute(select(tables.revision.c.value)).scalar_one(), active={}, pinned={})
-            for model, version, digest in connection.execute(named.where(versions.model == models.name, versions.version == models.active)):
+            rollout = Rollout(
+                revision=connection.execute(select(tables.revision.c.value)).scalar_one(),
+                active={},
+                pinned={},
+            )
+            for model, version, digest in connection.execute(
+                named.where(versions.model == models.name, versions.version == models.active)
+            ):
                 rollout.active[model] = DesiredModel(version=version, digest=digest)
-            pinned = named.add_columns(pins.gateway).where(versions.model == pins.model, versions.version == pins.version)
+            pinned = named.add_columns(pins.gateway).where(
+                versions.model == pins.model, versions.version == pins.version
+            )
             for model, version, digest, gateway in connection.execute(pinned):
                 rollout.pinned.setdefault(gateway, {})[model] = DesiredModel(version=version, digest=digest)
         return rollout
@@ -62,7 +70,9 @@ class Archive:
         try:
             return self.bundle_path(digest).read_bytes()
         except FileNotFoundError:
-            raise NotFoundError(f"the bundle of {model} version {version} is missing from the state folder") from None
+            raise NotFoundError(
+                f"the bundle of {model} version {version} is missing from the state folder"
+            ) from None
 
     def sync(self) -> bool:
         """Bring the registry up to the archive. Returns whether it is."""
@@ -94,7 +104,10 @@ class RedisRegistry(Archive):
             return self.sync()
         except (RedisError, OSError) as error:
             if self._was_up:
-                log.warning("Cannot bring Redis up to date (%s); serving from the archive meanwhile.", type(error).__name__)
+                log.warning(
+                    "Cannot bring Redis up to date (%s); serving from the archive meanwhile.",
+                    type(error).__name__,
+                )
             self._was_up = False
         else:
             self._was_up = True
@@ -119,14 +132,19 @@ class RedisRegistry(Archive):
                 transaction.delete("brinell:active")
                 for model, active in rollout.active.items():
                     transaction.hset("brinell:active", model, str(active.version))
-                transaction.hset(_ROLLOUT, mapping={"revision": rollout.revision, "document": rollout.model_dump_json()})
+                transaction.hset(
+                    _ROLLOUT, mapping={"revision": rollout.revision, "document": rollout.model_dump_json()}
+                )
                 transaction.execute()
 
     def _mirror(self, model: str, version: int) -> None:
         with self._db.read() as connection:
             card = one(connection, tables.versions, "model version", model=model, version=version)["card"]
         facts = {name: json.dumps(card[name]) for name in ("c_best", "sigma_best", "feature_mask", "score")}
-        self._redis.hset(_version_key(model, version), mapping=facts | {"digest": card["digest"], "bundle": super().bundle(model, version)})
+        self._redis.hset(
+            _version_key(model, version),
+            mapping=facts | {"digest": card["digest"], "bundle": super().bundle(model, version)},
+        )
 
     def _field(self, key: str, field: str) -> bytes | None:
         try:
@@ -139,7 +157,11 @@ def redis_client(settings: Settings) -> Redis | None:
     """It fails fast and does not retry: every caller has a fallback or runs again."""
     try:
         url = settings.redis_url and settings.redis_url.get_secret_value()
-        return Redis.from_url(url, socket_timeout=3, socket_connect_timeout=1, retry=Retry(NoBackoff(), 1)) if url else None
+        return (
+            Redis.from_url(url, socket_timeout=3, socket_connect_timeout=1, retry=Retry(NoBackoff(), 1))
+            if url
+            else None
+        )
     except ValueError as error:
         raise InputError("BRINELL_REDIS_URL must look like redis://:password@host:6379/0") from error
 

@@ -28,15 +28,27 @@ def changing(service: Service) -> Iterator[Connection]:
     service.registry.sync()
 
 
-def add(service: Service, connection: Connection, model: str, bundle: Bundle, actor: str, **provenance: Any) -> int:
+def add(
+    service: Service, connection: Connection, model: str, bundle: Bundle, actor: str, **provenance: Any
+) -> int:
     """Store a bundle under the next number, which is never used again."""
     insert_once(connection, models, name=model, newest=0)
-    version = connection.execute(models.update().filter_by(name=model).values(newest=models.c.newest + 1).returning(models.c.newest)).scalar_one()
+    version = connection.execute(
+        models.update().filter_by(name=model).values(newest=models.c.newest + 1).returning(models.c.newest)
+    ).scalar_one()
     content = replace(bundle, card=bundle.card.model_copy(update={"name": model, "version": version})).pack()
     card = Bundle.unpack(content).card
     write_atomically(service.registry.bundle_path(card.digest), content)
     connection.execute(
-        versions.insert().values(model=model, version=version, digest=card.digest, created=time.time(), created_by=actor, card=card.summary(), **provenance)
+        versions.insert().values(
+            model=model,
+            version=version,
+            digest=card.digest,
+            created=time.time(),
+            created_by=actor,
+            card=card.summary(),
+            **provenance,
+        )
     )
     audit.record(connection, actor, "model.add", model, version=version)
     return version
@@ -73,7 +85,9 @@ def roll_back(service: Service, model: str, actor: str) -> Row:
     """To the version that the active one replaced. Doing it again goes further back."""
     with changing(service) as connection:
         active = one(connection, models, "model", name=model)["active"]
-        if not (earlier := connection.scalar(select(versions.c.replaced).filter_by(model=model, version=active))):
+        if not (
+            earlier := connection.scalar(select(versions.c.replaced).filter_by(model=model, version=active))
+        ):
             raise ConflictError(f"model {model} has no earlier active version to go back to")
         connection.execute(versions.update().filter_by(model=model, version=active).values(replaced=None))
         connection.execute(models.update().filter_by(name=model).values(active=earlier))
@@ -110,7 +124,12 @@ def history(db: Database, model: str, limit: int, offset: int) -> Row:
     """Newest first."""
     with db.read() as connection:
         active = one(connection, models, "model", name=model)["active"]
-        found = page(connection, select(versions).filter_by(model=model).order_by(versions.c.version.desc()), limit, offset)
+        found = page(
+            connection,
+            select(versions).filter_by(model=model).order_by(versions.c.version.desc()),
+            limit,
+            offset,
+        )
     return found | {"items": [_flat(row, active) for row in found["items"]]}
 
 
@@ -126,7 +145,12 @@ def loaded(service: Service, digest: str) -> Model:
 
 
 def _with_pins(connection: Connection, model: Row) -> Row:
-    return model | {"pins": {row["gateway"]: row["version"] for row in rows(connection, select(pins).filter_by(model=model["name"]))}}
+    return model | {
+        "pins": {
+            row["gateway"]: row["version"]
+            for row in rows(connection, select(pins).filter_by(model=model["name"]))
+        }
+    }
 
 
 def _flat(row: Row, active: int | None) -> Row:

@@ -33,7 +33,14 @@ def title(alarm: Row) -> str:
 
 def apply_event(connection: Connection, settings: Settings, gateway: str, event: AlarmEvent) -> None:
     """Any event makes its alarm if need be, since a full spool may have given up the first."""
-    alarm = {"id": event.alarm, "point": event.point, "gateway": gateway, "kind": event.kind, "fault": event.fault, "reason": event.reason}
+    alarm = {
+        "id": event.alarm,
+        "point": event.point,
+        "gateway": gateway,
+        "kind": event.kind,
+        "fault": event.fault,
+        "reason": event.reason,
+    }
     _raise(connection, settings, alarm | {"raised": event.time})
     same = alarms.update().filter_by(id=event.alarm, point=event.point, cleared=None)
     if event.change == "updated":
@@ -45,27 +52,60 @@ def apply_event(connection: Connection, settings: Settings, gateway: str, event:
 def watch_silence(db: Database, settings: Settings, now: float) -> None:
     """Raise an alarm for each gateway, and each point of a live gateway, that has gone quiet. Hearing it again closes it."""
     with db.read() as connection:
-        seen = dict(connection.execute(select(gateways.c.id, gateways.c.last_seen).where(gateways.c.last_seen.is_not(None))).tuples().all())
-        quiet = rows(connection, select(points.c.id, points.c.gateway, points.c.last_seen, points.c.silent_at).where(points.c.silent_at < now))
-        standing = rows(connection, select(alarms).where(alarms.c.kind.in_(["silence", "offline"]), alarms.c.cleared.is_(None)))
+        seen = dict(
+            connection.execute(
+                select(gateways.c.id, gateways.c.last_seen).where(gateways.c.last_seen.is_not(None))
+            )
+            .tuples()
+            .all()
+        )
+        quiet = rows(
+            connection,
+            select(points.c.id, points.c.gateway, points.c.last_seen, points.c.silent_at).where(
+                points.c.silent_at < now
+            ),
+        )
+        standing = rows(
+            connection,
+            select(alarms).where(alarms.c.kind.in_(["silence", "offline"]), alarms.c.cleared.is_(None)),
+        )
     offline = {gateway for gateway, at in seen.items() if now - at > settings.gateway_silence_seconds}
     due = [_quiet("offline", None, gateway, seen[gateway]) for gateway in offline]
     # Only a gateway that has reported since the deadline can vouch that its sensor said nothing.
-    due += [_quiet("silence", p["id"], p["gateway"], p["last_seen"]) for p in quiet if seen.get(p["gateway"], 0) > p["silent_at"]]
-    known, still = {alarm["point"] or ("gateway", alarm["gateway"]): alarm["id"] for alarm in standing}, {p["id"] for p in quiet}
+    due += [
+        _quiet("silence", p["id"], p["gateway"], p["last_seen"])
+        for p in quiet
+        if seen.get(p["gateway"], 0) > p["silent_at"]
+    ]
+    known, still = (
+        {alarm["point"] or ("gateway", alarm["gateway"]): alarm["id"] for alarm in standing},
+        {p["id"] for p in quiet},
+    )
     new = [alarm for alarm in due if (alarm["point"] or ("gateway", alarm["gateway"])) not in known]
-    over = [key for subject, key in known.items() if subject not in still | {("gateway", gateway) for gateway in offline}]
+    over = [
+        key
+        for subject, key in known.items()
+        if subject not in still | {("gateway", gateway) for gateway in offline}
+    ]
     if new or over:
         with db.write() as connection:
             for alarm in new:
                 _raise(connection, settings, alarm | {"raised": now})
             connection.execute(alarms.update().where(alarms.c.id.in_(over)).values(cleared=now))
-            connection.execute(alarms.update().where(alarms.c.id.in_(over), alarms.c.closed.is_(None)).values(closed=now))
+            connection.execute(
+                alarms.update().where(alarms.c.id.in_(over), alarms.c.closed.is_(None)).values(closed=now)
+            )
 
 
-def listed(db: Database, limit: int, offset: int, *, closed: bool | None = None, point: str | None = None) -> Row:
+def listed(
+    db: Database, limit: int, offset: int, *, closed: bool | None = None, point: str | None = None
+) -> Row:
     state = [] if closed is None else [alarms.c.closed.is_not(None) if closed else alarms.c.closed.is_(None)]
-    query = select(alarms).where(*state, *matching(alarms, point=point)).order_by(alarms.c.raised.desc(), alarms.c.id)
+    query = (
+        select(alarms)
+        .where(*state, *matching(alarms, point=point))
+        .order_by(alarms.c.raised.desc(), alarms.c.id)
+    )
     with db.read() as connection:
         return page(connection, query, limit, offset)
 
@@ -74,13 +114,19 @@ def get(db: Database, alarm: str) -> Row:
     with db.read() as connection:
         return one(connection, alarms, "alarm", id=alarm) | {
             "comments": rows(connection, select(comments).filter_by(alarm=alarm).order_by(comments.c.time)),
-            "recordings": list(connection.scalars(select(recordings.c.id).filter_by(alarm=alarm).order_by(recordings.c.time))),
+            "recordings": list(
+                connection.scalars(select(recordings.c.id).filter_by(alarm=alarm).order_by(recordings.c.time))
+            ),
         }
 
 
 def acknowledge(db: Database, alarm: str, actor: str) -> Row:
     with db.write() as connection:
-        if connection.execute(alarms.update().filter_by(id=alarm, acknowledged=None).values(acknowledged=time.time(), acknowledged_by=actor)).rowcount:
+        if connection.execute(
+            alarms.update()
+            .filter_by(id=alarm, acknowledged=None)
+            .values(acknowledged=time.time(), acknowledged_by=actor)
+        ).rowcount:
             audit.record(connection, actor, "alarm.acknowledge", alarm)
     return get(db, alarm)
 
@@ -97,7 +143,9 @@ def close(db: Database, alarm: str, finding: Finding, note: str, actor: str) -> 
         row = one(connection, alarms, "alarm", id=alarm, lock=True)
         if row["closed"]:
             raise ConflictError("the alarm is closed already; its recordings can still be relabelled")
-        connection.execute(alarms.update().filter_by(id=alarm).values(closed=time.time(), closed_by=actor, finding=finding))
+        connection.execute(
+            alarms.update().filter_by(id=alarm).values(closed=time.time(), closed_by=actor, finding=finding)
+        )
         if note:
             _comment(connection, alarm, note, actor)
         audit.record(connection, actor, "alarm.close", alarm, finding=finding)
@@ -108,22 +156,44 @@ def close(db: Database, alarm: str, finding: Finding, note: str, actor: str) -> 
 def label_recordings(connection: Connection, alarm: Row, actor: str, only: str | None = None) -> None:
     """A finding labels the alarm's recordings, but overrules no label that a person gave."""
     if alarm["finding"] != "other" and alarm["kind"] in ("bearing", "severity"):
-        unlabelled = matching(recordings, alarm=alarm["id"], point=alarm["point"], id=only) + [recordings.c.labelled_by.is_(None)]
-        set_label(connection, unlabelled, HEALTHY if alarm["finding"] == "none" else alarm["finding"], alarm["finding"], actor)
+        unlabelled = matching(recordings, alarm=alarm["id"], point=alarm["point"], id=only) + [
+            recordings.c.labelled_by.is_(None)
+        ]
+        set_label(
+            connection,
+            unlabelled,
+            HEALTHY if alarm["finding"] == "none" else alarm["finding"],
+            alarm["finding"],
+            actor,
+        )
 
 
 def _comment(connection: Connection, alarm: str, text: str, actor: str) -> None:
-    connection.execute(comments.insert().values(id=uuid4().hex, alarm=alarm, time=time.time(), author=actor, text=text))
+    connection.execute(
+        comments.insert().values(id=uuid4().hex, alarm=alarm, time=time.time(), author=actor, text=text)
+    )
 
 
 def _quiet(kind: str, point: str | None, gateway: str, last_seen: float) -> dict[str, Any]:
     """The id follows from the silence itself, so that every process arrives at the same alarm."""
     since = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(last_seen))
     key = uuid5(NAMESPACE_URL, f"{kind}/{point or gateway}/{last_seen}").hex
-    return {"id": key, "kind": kind, "point": point, "gateway": gateway, "fault": None, "reason": f"Nothing has been heard since {since}."}
+    return {
+        "id": key,
+        "kind": kind,
+        "point": point,
+        "gateway": gateway,
+        "fault": None,
+        "reason": f"Nothing has been heard since {since}.",
+    }
 
 
 def _raise(connection: Connection, settings: Settings, alarm: Row) -> None:
     if insert_once(connection, alarms, **alarm):
         link = f"\n{settings.public_url.rstrip('/')}/alarms/{alarm['id']}" if settings.public_url else ""
-        notifications.queue(connection, settings, f"{title(alarm)}: {alarm['point'] or alarm['gateway']}", alarm["reason"] + link)
+        notifications.queue(
+            connection,
+            settings,
+            f"{title(alarm)}: {alarm['point'] or alarm['gateway']}",
+            alarm["reason"] + link,
+        )

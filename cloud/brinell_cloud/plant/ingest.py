@@ -27,14 +27,21 @@ _values_of = attrgetter(*_COLUMNS)
 
 def take_batch(service: Service, gateway: str, batch: Batch) -> Receipt:
     now = time.time()
-    named = {*batch.seeds, *batch.latest, *(event.point for event in batch.alarms), *(r.point for r in batch.readings)}
+    named = {
+        *batch.seeds,
+        *batch.latest,
+        *(event.point for event in batch.alarms),
+        *(r.point for r in batch.readings),
+    }
     with service.db.write() as connection:
         status = {"status": batch.status.model_dump()} if batch.status else {}
         # This also locks the gateway's row, so a request and its retry cannot interleave.
         connection.execute(gateways.update().filter_by(id=gateway).values(last_seen=now, **status))
         own = _claim(connection, gateway, named, batch.seeds)
         _store_readings(connection, [reading for reading in batch.readings if reading.point in own])
-        _store_latest(connection, {point: latest for point, latest in batch.latest.items() if point in own}, now)
+        _store_latest(
+            connection, {point: latest for point, latest in batch.latest.items() if point in own}, now
+        )
         for event in batch.alarms:
             if event.point in own:
                 alarms.apply_event(connection, service.settings, gateway, event)
@@ -54,7 +61,9 @@ def take_waveform(service: Service, gateway: str, body: bytes) -> Receipt:
             return Receipt(refused=[waveform.point])
         settings = one(connection, points, "point", id=waveform.point)["settings"]
         # Locked, so that an alarm being closed right now labels this recording either way.
-        alarm = connection.execute(select(tables.alarms).filter_by(id=waveform.alarm, point=waveform.point).with_for_update()).first()
+        alarm = connection.execute(
+            select(tables.alarms).filter_by(id=waveform.alarm, point=waveform.point).with_for_update()
+        ).first()
         is_new = recordings.store(
             service, connection, waveform.id, recording, found,
             point=waveform.point, cause=waveform.cause, alarm=waveform.alarm, specimen=f"{waveform.point}#{waveform.repairs + 1}",
@@ -67,16 +76,31 @@ def take_waveform(service: Service, gateway: str, body: bytes) -> Receipt:
     return Receipt()
 
 
-def _claim(connection: Connection, gateway: str, named: set[str], seeds: dict[str, PointSettings]) -> set[str]:
+def _claim(
+    connection: Connection, gateway: str, named: set[str], seeds: dict[str, PointSettings]
+) -> set[str]:
     """Those of ``named`` that are this gateway's. A point that is new, or that has no gateway, becomes so."""
     own = set(connection.scalars(select(points.c.id).filter_by(gateway=gateway)))
     others = sorted(named - own)[: MAX_POINTS - len(own)]
-    taken = set(connection.scalars(select(points.c.id).where(points.c.id.in_(others), points.c.gateway.is_not(None)))) if others else set()
+    taken = (
+        set(
+            connection.scalars(
+                select(points.c.id).where(points.c.id.in_(others), points.c.gateway.is_not(None))
+            )
+        )
+        if others
+        else set()
+    )
     if free := [point for point in others if point not in taken]:
         next_revision(connection)
-        new = [{"id": point, "settings": seeds.get(point, PointSettings()).model_dump(mode="json")} for point in free]
+        new = [
+            {"id": point, "settings": seeds.get(point, PointSettings()).model_dump(mode="json")}
+            for point in free
+        ]
         connection.execute(insert_missing(connection, points), new)
-        adopt = points.update().where(points.c.id.in_(free), points.c.gateway.is_(None)).values(gateway=gateway)
+        adopt = (
+            points.update().where(points.c.id.in_(free), points.c.gateway.is_(None)).values(gateway=gateway)
+        )
         own.update(connection.scalars(adopt.returning(points.c.id)))
     return own & named
 
@@ -87,11 +111,15 @@ def _store_readings(connection: Connection, batch: list[Reading]) -> None:
         return
     values, names = list(map(_values_of, batch)), ", ".join(_COLUMNS)
     if connection.dialect.name == "sqlite":
-        connection.exec_driver_sql(f"INSERT OR IGNORE INTO readings ({names}) VALUES ({', '.join('?' * len(_COLUMNS))})", values)
+        connection.exec_driver_sql(
+            f"INSERT OR IGNORE INTO readings ({names}) VALUES ({', '.join('?' * len(_COLUMNS))})", values
+        )
     else:
         arrays = ", ".join(f"%b::{column.type.compile(connection.dialect)}[]" for column in readings.c)
         columns = tuple(map(list, zip(*values, strict=True)))
-        connection.exec_driver_sql(f"INSERT INTO readings ({names}) SELECT * FROM unnest({arrays}) ON CONFLICT DO NOTHING", columns)
+        connection.exec_driver_sql(
+            f"INSERT INTO readings ({names}) SELECT * FROM unnest({arrays}) ON CONFLICT DO NOTHING", columns
+        )
     _extend_recent(connection, batch)
 
 
@@ -102,7 +130,10 @@ def _extend_recent(connection: Connection, batch: Iterable[Reading]) -> None:
         if reading.rms is not None:
             new[reading.point][round(reading.time)] = float(f"{reading.rms:.3g}")
     stored = connection.execute(select(points.c.id, points.c.recent).where(points.c.id.in_(new)))
-    merged = [{"key": point, "recent": sorted((dict(recent or []) | new[point]).items())[-RECENT_READINGS:]} for point, recent in stored]
+    merged = [
+        {"key": point, "recent": sorted((dict(recent or []) | new[point]).items())[-RECENT_READINGS:]}
+        for point, recent in stored
+    ]
     if merged:
         connection.execute(points.update().where(points.c.id == bindparam("key")), merged)
 

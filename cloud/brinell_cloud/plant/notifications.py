@@ -27,12 +27,18 @@ def targets(settings: Settings) -> dict[str, str]:
 def check_targets(settings: Settings) -> None:
     for number, url in enumerate(targets(settings).values(), 1):
         if not Apprise().add(url):
-            raise InputError(f"address {number} in BRINELL_NOTIFY_URLS is not one that Apprise knows, such as mailtos:// or jsons://")
+            raise InputError(
+                f"address {number} in BRINELL_NOTIFY_URLS is not one that Apprise knows, such as mailtos:// or jsons://"
+            )
 
 
 def queue(connection: Connection, settings: Settings, title: str, body: str) -> None:
     for target in targets(settings):
-        connection.execute(notifications.insert().values(id=uuid4().hex, target=target, title=title, body=body or title, attempts=0, due=0))
+        connection.execute(
+            notifications.insert().values(
+                id=uuid4().hex, target=target, title=title, body=body or title, attempts=0, due=0
+            )
+        )
 
 
 def send_due(db: Database, settings: Settings, now: float) -> None:
@@ -44,15 +50,24 @@ def send_due(db: Database, settings: Settings, now: float) -> None:
         this = notifications.c.id == note["id"]
         with db.write() as connection:  # Claim it, so that no other process sends it too.
             claim = notifications.update().where(this, notifications.c.attempts == note["attempts"])
-            if not connection.execute(claim.values(attempts=note["attempts"] + 1, due=now + _CLAIM_SECONDS)).rowcount:
+            if not connection.execute(
+                claim.values(attempts=note["attempts"] + 1, due=now + _CLAIM_SECONDS)
+            ).rowcount:
                 continue
         # A dead address is tried once a round, or its timeouts would hold up the others.
-        sent = note["target"] not in failing and Apprise(urls[note["target"]]).notify(note["body"], note["title"], body_format=NotifyFormat.TEXT)
+        sent = note["target"] not in failing and Apprise(urls[note["target"]]).notify(
+            note["body"], note["title"], body_format=NotifyFormat.TEXT
+        )
         is_last = note["attempts"] + 1 >= MAX_ATTEMPTS
         if not sent:
             failing.add(note["target"])
             number = list(urls).index(note["target"]) + 1
-            log.warning("Could not notify address %d of %r; %s.", number, note["title"], "giving up" if is_last else "will retry")
+            log.warning(
+                "Could not notify address %d of %r; %s.",
+                number,
+                note["title"],
+                "giving up" if is_last else "will retry",
+            )
         with db.write() as connection:
             retry = notifications.update().where(this).values(due=now + min(5 * 2 ** note["attempts"], 3600))
             connection.execute(notifications.delete().where(this) if sent or is_last else retry)

@@ -18,18 +18,34 @@ STATES = (*WORST_FIRST[:2], "silent", *WORST_FIRST[2:])
 _BRIEF = [column for column in points.c if column.name != "diagnosis"]
 
 
-def listed(db: Database, *, gateway: str | None = None, state: str | None = None, search: str | None = None) -> list[Row]:
+def listed(
+    db: Database, *, gateway: str | None = None, state: str | None = None, search: str | None = None
+) -> list[Row]:
     """Worst first. ``search`` looks in the id, the name and the machine."""
     with db.read() as connection:
-        found = _present(connection, rows(connection, select(*_BRIEF).where(*matching(points, gateway=gateway))))
+        found = _present(
+            connection, rows(connection, select(*_BRIEF).where(*matching(points, gateway=gateway)))
+        )
     words = (search or "").casefold().split()
     kept = [
         point
         for point in found
         if state in (None, point["state"])
-        and all(word in f"{point['id']} {point['settings']['name'] or ''} {point['settings']['machine'] or ''}".casefold() for word in words)
+        and all(
+            word
+            in f"{point['id']} {point['settings']['name'] or ''} {point['settings']['machine'] or ''}".casefold()
+            for word in words
+        )
     ]
-    return sorted(kept, key=lambda point: (not point["open_alarms"], STATES.index(point["state"]), -ord(point["iso_zone"] or " "), point["id"]))
+    return sorted(
+        kept,
+        key=lambda point: (
+            not point["open_alarms"],
+            STATES.index(point["state"]),
+            -ord(point["iso_zone"] or " "),
+            point["id"],
+        ),
+    )
 
 
 def get(db: Database, point: str) -> Row:
@@ -42,7 +58,9 @@ def create(db: Database, point: str, gateway: str | None, settings: PointSetting
         next_revision(connection)
         if gateway:
             one(connection, gateways, "gateway", id=gateway)
-        if not insert_once(connection, points, id=point, gateway=gateway, settings=settings.model_dump(mode="json")):
+        if not insert_once(
+            connection, points, id=point, gateway=gateway, settings=settings.model_dump(mode="json")
+        ):
             raise ConflictError(f"there already is a point {point}")
         audit.record(connection, actor, "point.create", point)
     return get(db, point)
@@ -74,14 +92,21 @@ def record_repair(db: Database, point: str, note: str, actor: str) -> Row:
     with db.write() as connection:
         next_revision(connection)
         one(connection, points, "point", id=point)
-        connection.execute(points.update().filter_by(id=point).values(repairs=points.c.repairs + 1, repaired=time.time()))
+        connection.execute(
+            points.update().filter_by(id=point).values(repairs=points.c.repairs + 1, repaired=time.time())
+        )
         audit.record(connection, actor, "point.repair", point, note=note)
     return get(db, point)
 
 
 def desired(db: Database, gateway: str) -> dict[str, DesiredPoint]:
     with db.read() as connection:
-        found = rows(connection, select(points.c.id, points.c.settings, points.c.repairs, points.c.captures).filter_by(gateway=gateway))
+        found = rows(
+            connection,
+            select(points.c.id, points.c.settings, points.c.repairs, points.c.captures).filter_by(
+                gateway=gateway
+            ),
+        )
     return {row["id"]: DesiredPoint(**row) for row in found}
 
 

@@ -28,7 +28,9 @@ _IMPLIED: dict[str, Any] = {HEALTHY: "none", "normal": "none", **{part: part for
 _BRIEF = [column for column in recordings.c if column.name != "diagnosis"]
 
 
-def store(service: Service, connection: Connection, key: str, recording: Recording, found: Diagnosis, **facts: Any) -> bool:
+def store(
+    service: Service, connection: Connection, key: str, recording: Recording, found: Diagnosis, **facts: Any
+) -> bool:
     """Whether it is new. The file is on disk before its row commits."""
     now = time.time()
     is_new = insert_once(
@@ -44,7 +46,15 @@ def store(service: Service, connection: Connection, key: str, recording: Recordi
     return is_new
 
 
-def add(service: Service, recording: Recording, found: Diagnosis, label: str | None, fault: LabelFault | None, actor: str, **facts: Any) -> Row:
+def add(
+    service: Service,
+    recording: Recording,
+    found: Diagnosis,
+    label: str | None,
+    fault: LabelFault | None,
+    actor: str,
+    **facts: Any,
+) -> Row:
     """An upload. The same samples are kept once, or they could fall on both sides of a split."""
     digest = hashlib.sha256(np.ascontiguousarray(recording.samples, np.float64).data).hexdigest()
     key = digest[:32]
@@ -53,18 +63,39 @@ def add(service: Service, recording: Recording, found: Diagnosis, label: str | N
             audit.record(connection, actor, "recording.add", key, name=facts.get("name"))
         else:
             stored = one(connection, recordings, "recording", id=key)
-            wanted = facts | {"label": label, "sample_rate": recording.sample_rate, "unit": recording.unit, "rpm": recording.rpm}
-            differing = [name for name, value in wanted.items() if name != "name" and value is not None and value != stored[name]]
+            wanted = facts | {
+                "label": label,
+                "sample_rate": recording.sample_rate,
+                "unit": recording.unit,
+                "rpm": recording.rpm,
+            }
+            differing = [
+                name
+                for name, value in wanted.items()
+                if name != "name" and value is not None and value != stored[name]
+            ]
             if differing and not (differing == ["label"] and stored["label"] is None):
-                raise ConflictError(f"these samples are stored already, as recording {key}, with another {differing[0]}; relabel or delete that one")
+                raise ConflictError(
+                    f"these samples are stored already, as recording {key}, with another {differing[0]}; relabel or delete that one"
+                )
         if label:
             set_label(connection, [recordings.c.id == key, recordings.c.label.is_(None)], label, fault, actor)
     return get(service.db, key)
 
 
-def listed(db: Database, limit: int, offset: int, *, labelled: bool | None = None, **filters: str | None) -> Row:
-    state = [] if labelled is None else [recordings.c.label.is_not(None) if labelled else recordings.c.label.is_(None)]
-    query = select(*_BRIEF).where(*state, *matching(recordings, **filters)).order_by(recordings.c.time.desc(), recordings.c.id)
+def listed(
+    db: Database, limit: int, offset: int, *, labelled: bool | None = None, **filters: str | None
+) -> Row:
+    state = (
+        []
+        if labelled is None
+        else [recordings.c.label.is_not(None) if labelled else recordings.c.label.is_(None)]
+    )
+    query = (
+        select(*_BRIEF)
+        .where(*state, *matching(recordings, **filters))
+        .order_by(recordings.c.time.desc(), recordings.c.id)
+    )
     with db.read() as connection:
         return page(connection, query, limit, offset)
 
@@ -75,7 +106,11 @@ def get(db: Database, recording: str) -> Row:
 
 
 def nearest(db: Database, point: str, moment: float, **filters: str | None) -> Row | None:
-    query = select(recordings).where(*matching(recordings, point=point, **filters)).order_by(func.abs(recordings.c.time - moment))
+    query = (
+        select(recordings)
+        .where(*matching(recordings, point=point, **filters))
+        .order_by(func.abs(recordings.c.time - moment))
+    )
     with db.read() as connection:
         return next(iter(rows(connection, query.limit(1))), None)
 
@@ -84,12 +119,21 @@ def load(service: Service, row: Row) -> tuple[Recording, Nameplate]:
     try:
         samples = np.load(service.waveform_path(row["id"]))
     except FileNotFoundError:
-        raise NotFoundError(f"the waveform of recording {row['id']} is missing from the state folder") from None
+        raise NotFoundError(
+            f"the waveform of recording {row['id']} is missing from the state folder"
+        ) from None
     recording = Recording(samples, row["sample_rate"], tuple(row["channels"]), row["unit"], row["rpm"])
     return recording, Nameplate(bearing=row["bearing"], machine_class=row["machine_class"])
 
 
-def label(db: Database, keys: Sequence[str], text: str | None, fault: LabelFault | None, specimen: str | None, actor: str) -> int:
+def label(
+    db: Database,
+    keys: Sequence[str],
+    text: str | None,
+    fault: LabelFault | None,
+    specimen: str | None,
+    actor: str,
+) -> int:
     """No ``text`` takes the labels off."""
     chosen = recordings.c.id.in_(keys)
     with db.write() as connection:
@@ -100,11 +144,24 @@ def label(db: Database, keys: Sequence[str], text: str | None, fault: LabelFault
         return set_label(connection, [chosen], text or None, fault, actor)
 
 
-def set_label(connection: Connection, where: list[Any], text: str | None, fault: LabelFault | None, actor: str) -> int:
+def set_label(
+    connection: Connection, where: list[Any], text: str | None, fault: LabelFault | None, actor: str
+) -> int:
     """A label stands for one fault throughout: the one given, the one it has elsewhere, or the one its name implies."""
-    changed = list(connection.scalars(recordings.update().where(*where).values(label=text, fault=None, labelled_by=actor).returning(recordings.c.id)))
+    changed = list(
+        connection.scalars(
+            recordings.update()
+            .where(*where)
+            .values(label=text, fault=None, labelled_by=actor)
+            .returning(recordings.c.id)
+        )
+    )
     if text:
-        known = connection.scalar(select(recordings.c.fault).where(recordings.c.label == text, recordings.c.fault.is_not(None)).limit(1))
+        known = connection.scalar(
+            select(recordings.c.fault)
+            .where(recordings.c.label == text, recordings.c.fault.is_not(None))
+            .limit(1)
+        )
         known = known or _IMPLIED.get(text.casefold().replace(" ", "_"))
         if fault and known and fault != known:
             raise InputError(f"label {text!r} stands for {known}, not {fault}; choose another label")
@@ -116,7 +173,13 @@ def set_label(connection: Connection, where: list[Any], text: str | None, fault:
 
 def label_baseline(connection: Connection, point: str, keys: list[str]) -> None:
     """A baseline that has finished learning vouches for its recordings."""
-    set_label(connection, [recordings.c.id.in_(keys), recordings.c.point == point, recordings.c.labelled_by.is_(None)], HEALTHY, "none", BY_BASELINE)
+    set_label(
+        connection,
+        [recordings.c.id.in_(keys), recordings.c.point == point, recordings.c.labelled_by.is_(None)],
+        HEALTHY,
+        "none",
+        BY_BASELINE,
+    )
 
 
 def delete(service: Service, recording: str, actor: str) -> None:
@@ -136,9 +199,15 @@ def classes(db: Database) -> list[Row]:
         func.count(case((recordings.c.held_out, 1))).label("held_out"),
         func.min(recordings.c.samples).label("shortest"),
     )
-    query = select(recordings.c.label, *counts).where(recordings.c.label.is_not(None)).group_by(recordings.c.label)
+    query = (
+        select(recordings.c.label, *counts)
+        .where(recordings.c.label.is_not(None))
+        .group_by(recordings.c.label)
+    )
     with db.read() as connection:
-        return [row | {"missing": _missing(row)} for row in rows(connection, query.order_by(recordings.c.label))]
+        return [
+            row | {"missing": _missing(row)} for row in rows(connection, query.order_by(recordings.c.label))
+        ]
 
 
 def _missing(counts: Row) -> str | None:
@@ -147,5 +216,7 @@ def _missing(counts: Row) -> str | None:
     if not counts["fault"]:
         return "Say which fault this label stands for, or the model cannot name a part by it."
     if counts["specimens"] < 3:
-        return f"Trains now; {3 - counts['specimens']} more specimen(s) would allow a test on an unseen bearing."
+        return (
+            f"Trains now; {3 - counts['specimens']} more specimen(s) would allow a test on an unseen bearing."
+        )
     return None

@@ -14,9 +14,21 @@ def forget_old(service: Service, now: float) -> None:
         names = list(connection.scalars(select(points.c.id)))
     for point in names:  # A transaction each, so that gateways are never kept waiting for long.
         with service.db.write() as connection:
-            connection.execute(readings.delete().where(readings.c.point == point, readings.c.time < now - settings.keep_readings_days * _DAY))
-    expendable = recordings.c.label.is_(None), recordings.c.alarm.is_(None), recordings.c.cause.in_(["routine", "request"])
-    old = recordings.delete().where(*expendable, recordings.c.held_out.is_(None), recordings.c.received < now - settings.keep_waveforms_days * _DAY)
+            connection.execute(
+                readings.delete().where(
+                    readings.c.point == point, readings.c.time < now - settings.keep_readings_days * _DAY
+                )
+            )
+    expendable = (
+        recordings.c.label.is_(None),
+        recordings.c.alarm.is_(None),
+        recordings.c.cause.in_(["routine", "request"]),
+    )
+    old = recordings.delete().where(
+        *expendable,
+        recordings.c.held_out.is_(None),
+        recordings.c.received < now - settings.keep_waveforms_days * _DAY,
+    )
     with service.db.write() as connection:
         removed = list(connection.scalars(old.returning(recordings.c.id)))
     for recording in removed:

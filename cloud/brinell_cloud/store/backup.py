@@ -23,12 +23,21 @@ _ROWS_AT_ONCE = 5000
 def backup(service: Service, path: Path) -> None:
     """The service may keep running: the tables are read at one moment, and a file is written before its row."""
     root = service.settings.state_dir
-    with atomic_file(path, private=True) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+    with (
+        atomic_file(path, private=True) as file,
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
         with service.db.read() as connection:
-            archive.writestr(_SCHEMA, connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar_one())
+            archive.writestr(
+                _SCHEMA, connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar_one()
+            )
             for table in tables.metadata.sorted_tables:
                 with archive.open(f"tables/{table.name}.jsonl", "w", force_zip64=True) as lines:
-                    for part in connection.execute(select(table).execution_options(yield_per=_ROWS_AT_ONCE)).mappings().partitions():
+                    for part in (
+                        connection.execute(select(table).execution_options(yield_per=_ROWS_AT_ONCE))
+                        .mappings()
+                        .partitions()
+                    ):
                         lines.write("".join(json.dumps(dict(row)) + "\n" for row in part).encode())
         for stored in (stored for folder in _FOLDERS for stored in (root / folder).rglob("[!.]*.*")):
             try:
@@ -44,7 +53,9 @@ def restore(settings: Settings, path: Path) -> None:
     db, reflected = connect(settings), MetaData()
     with db.read() as connection:
         reflected.reflect(connection)
-        kept = [table for name, table in reflected.tables.items() if name not in ("alembic_version", "revision")]
+        kept = [
+            table for name, table in reflected.tables.items() if name not in ("alembic_version", "revision")
+        ]
         if any(connection.scalar(select(func.count()).select_from(table)) for table in kept):
             raise InputError("the database is not empty; restore into a new BRINELL_STATE_DIR and database")
     try:
@@ -62,7 +73,9 @@ def restore(settings: Settings, path: Path) -> None:
                 for name in (name for name in archive.namelist() if name.startswith("tables/")):
                     table = Table(Path(name).stem, MetaData(), autoload_with=connection)
                     for column in table.columns:
-                        column.type = JSON(none_as_null=True) if isinstance(column.type, JSON) else column.type
+                        column.type = (
+                            JSON(none_as_null=True) if isinstance(column.type, JSON) else column.type
+                        )
                     connection.execute(table.delete())
                     with archive.open(name) as lines:
                         while part := [json.loads(line) for line in islice(lines, _ROWS_AT_ONCE)]:

@@ -34,7 +34,14 @@ audit = Table(
     Column("detail", _Json),
 )  # fmt: skip
 
-gateways = Table("gateways", metadata, _key("id"), _needed("created", Double), Column("last_seen", Double), Column("status", _Json))
+gateways = Table(
+    "gateways",
+    metadata,
+    _key("id"),
+    _needed("created", Double),
+    Column("last_seen", Double),
+    Column("status", _Json),
+)
 
 points = Table(
     "points", metadata, _key("id"), Column("gateway", String, index=True), _needed("settings", _Json),

@@ -56,7 +56,14 @@ def load_examples(manifest: Path) -> list[Example]:
         recording = compact(row.read())
         examples.append(
             Example(
-                row.place, recording, row.label, row.fault, row.bearing, row.specimen, row.condition, row.channels
+                row.place,
+                recording,
+                row.label,
+                row.fault,
+                row.bearing,
+                row.specimen,
+                row.condition,
+                row.channels,
             )
         )
     return examples

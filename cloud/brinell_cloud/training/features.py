@@ -38,7 +38,9 @@ class FeatureCache:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
-    def table(self, extractor: Extractor, folds: Sequence[Sequence[Example]], labels: list[str], progress: Progress) -> Table:
+    def table(
+        self, extractor: Extractor, folds: Sequence[Sequence[Example]], labels: list[str], progress: Progress
+    ) -> Table:
         examples = [example for fold in folds for example in fold]
         everything = np.ones(len(extractor.features()), bool)
         # What the extractor makes of fixed noise is part of the key, so a changed formula cannot meet old results.
@@ -96,9 +98,14 @@ class FeatureCache:
 
 def thin(labels: np.ndarray, folds: np.ndarray, limit: int) -> np.ndarray:
     """About ``limit`` evenly spaced rows from each class in each fold, leaving out most from the largest."""
-    cells = [np.flatnonzero((labels == label) & (folds == fold)) for label, fold in np.unique([labels, folds], axis=1).T]
+    cells = [
+        np.flatnonzero((labels == label) & (folds == fold))
+        for label, fold in np.unique([labels, folds], axis=1).T
+    ]
     sizes = np.array([len(cell) for cell in cells])
     cap = sizes.max()
     while cap > 4 and np.minimum(sizes, cap).sum() > limit:
         cap -= 1 + cap // 50
-    return np.concatenate([cell[np.linspace(0, len(cell) - 1, min(cap, len(cell))).astype(int)] for cell in cells])
+    return np.concatenate(
+        [cell[np.linspace(0, len(cell) - 1, min(cap, len(cell))).astype(int)] for cell in cells]
+    )

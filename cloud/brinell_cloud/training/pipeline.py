@@ -32,7 +32,11 @@ class Fitted:
 
 
 def fit(
-    examples: Sequence[Example], settings: TrainingSettings, cache: FeatureCache, rng: np.random.Generator, progress: Progress
+    examples: Sequence[Example],
+    settings: TrainingSettings,
+    cache: FeatureCache,
+    rng: np.random.Generator,
+    progress: Progress,
 ) -> Fitted:
     """Everything that learns from data happens in here, so nothing else can see a test set."""
     recipe, labels = recipe_for(settings), sorted({example.label for example in examples})
@@ -71,17 +75,29 @@ def bundle(fitted: Fitted, name: str, seed: int, score: Score) -> Bundle:
 
 
 def _with_crops(
-    table: Table, examples: Sequence[Example], extractor: Extractor, labels: list[str], cache: FeatureCache, progress: Progress
+    table: Table,
+    examples: Sequence[Example],
+    extractor: Extractor,
+    labels: list[str],
+    cache: FeatureCache,
+    progress: Progress,
 ) -> Table:
     """Add three slightly shorter cuts of each training window, for the final fit alone.
 
     A few samples more or less can swap two modes in the ranking, and the classifier should know both outcomes.
     """
     spare = extractor.window // 16
-    cuts = [[replace(example, starts=example.starts + shift) for example in examples] for shift in (0, spare // 2 + 1, spare)]
-    crops = cache.table(extractor.model_copy(update={"window": extractor.window - spare}), cuts, labels, progress)
+    cuts = [
+        [replace(example, starts=example.starts + shift) for example in examples]
+        for shift in (0, spare // 2 + 1, spare)
+    ]
+    crops = cache.table(
+        extractor.model_copy(update={"window": extractor.window - spare}), cuts, labels, progress
+    )
     return Table(
-        np.r_[table.features, crops.features], np.r_[table.labels, crops.labels], np.r_[table.folds, np.full(len(crops.labels), -1)]
+        np.r_[table.features, crops.features],
+        np.r_[table.labels, crops.labels],
+        np.r_[table.folds, np.full(len(crops.labels), -1)],
     )
 
 

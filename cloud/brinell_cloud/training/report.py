@@ -43,12 +43,25 @@ def _maps(trial: Trial) -> list[Figure]:
         values = np.c_[values, np.random.default_rng(0).normal(0, 1e-6, (len(values), 2))]
         places = TSNE(perplexity=min(30, len(values) / 4), random_state=0, max_iter=500).fit_transform(values)
         traces = [
-            {"name": escape(trial.fitted.labels[k]), "mode": "markers", "marker": {"size": 6, "symbol": _SYMBOLS[k // 10 % 5]}}
+            {
+                "name": escape(trial.fitted.labels[k]),
+                "mode": "markers",
+                "marker": {"size": 6, "symbol": _SYMBOLS[k // 10 % 5]},
+            }
             | {axis: rounded(places[truth == k, n], 3) for n, axis in enumerate("xy")}
             for k in np.unique(truth)
         ]
         title = f"t-SNE of the first fold's test windows: {stage.lower().replace('rbm', 'RBM')}"
-        maps.append(figure(title, "", "", traces, height=420, legend={"orientation": "v", "x": 1, "y": 1, "yanchor": "top"}))
+        maps.append(
+            figure(
+                title,
+                "",
+                "",
+                traces,
+                height=420,
+                legend={"orientation": "v", "x": 1, "y": 1, "yanchor": "top"},
+            )
+        )
     return maps
 
 
@@ -61,5 +74,7 @@ def _fault_frequency_ratios(trial: Trial) -> dict[str, list[float]]:
             frequency = Bearing.parse(example.bearing).order(fault) * rpm / 60 / extractor.sample_rate
             for start in example.used_starts[:5]:
                 channel = extractor.centred_window(example.recording.samples, start)[0]
-                ratios[example.label].append([fault_frequency_ratio(x, frequency) for x in (channel, extractor.best_mode(channel))])
+                ratios[example.label].append(
+                    [fault_frequency_ratio(x, frequency) for x in (channel, extractor.best_mode(channel))]
+                )
     return {label: np.mean(pairs, axis=0).tolist() for label, pairs in ratios.items()}

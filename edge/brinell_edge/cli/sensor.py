@@ -9,7 +9,10 @@ from brinell.errors import validated
 from brinell_edge.config import Mqtt, load_config
 
 Broker = Annotated[str | None, typer.Option(metavar="HOST[:PORT]", help="By default 127.0.0.1:1883.")]
-ConfigPath = Annotated[Path | None, typer.Option("--config", metavar="edge.toml", help="Use this file's broker, password and TLS.")]
+ConfigPath = Annotated[
+    Path | None,
+    typer.Option("--config", metavar="edge.toml", help="Use this file's broker, password and TLS."),
+]
 Bursts = Annotated[bool, typer.Option("--burst", help="Send each recording as one burst, not as a stream.")]
 Format = Annotated[Literal["binary", "json"], typer.Option("--format", help="Of the messages.")]
 Pace = Annotated[float, typer.Option(min=0, help="1 is real time; 0 does not wait.")]

@@ -31,7 +31,11 @@ def show(card: ModelCard, *, as_json: bool) -> None:
         "Method": extractor.method,
         "Input": f"{extractor.channels} channel(s) at {extractor.sample_rate:g} Hz, in windows of {extractor.window}",
         "Labels": ", ".join(card.labels),
-        **{key: f"{value:g}" if isinstance(value, float) else value for key, value in tuned.items() if value is not None},
+        **{
+            key: f"{value:g}" if isinstance(value, float) else value
+            for key, value in tuned.items()
+            if value is not None
+        },
         "Feature mask": "".join("01"[kept] for kept in card.feature_mask),
         "Features": ", ".join(card.kept_features),
         "Accuracy": f"{score.accuracy:.2%} of {score.windows:,} windows, macro F1 {score.macro_f1:.3f}",

@@ -24,7 +24,9 @@ COMMANDS = {
 
 def new_app(help: str | None = None) -> typer.Typer:
     # Typer's own tracebacks would print local variables, tokens among them.
-    return typer.Typer(help=help, add_completion=False, pretty_exceptions_enable=False, no_args_is_help=help is not None)
+    return typer.Typer(
+        help=help, add_completion=False, pretty_exceptions_enable=False, no_args_is_help=help is not None
+    )
 
 
 def main() -> None:

@@ -9,8 +9,8 @@ from pydantic import BaseModel, ConfigDict
 
 from brinell.bearing import PARTS, Part
 from brinell.diagnosis.quality import Signal
-from brinell.signatures.findings import Findings
 from brinell.dsp.envelope import USABLE
+from brinell.signatures.findings import Findings
 from brinell.units import SCALES
 
 DEFAULT_RECORDINGS = 20

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from brinell.bearing import Part
 from brinell.diagnosis import reasons
-from brinell.signatures.combs import SHALLOW, Comb
 from brinell.diagnosis.evidence import Evidence
-from brinell.models.runtime import Opinion
 from brinell.diagnosis.schema import State
+from brinell.models.runtime import Opinion
+from brinell.signatures.combs import SHALLOW, Comb
 from brinell.signatures.findings import Findings
 
 CONFIDENT = 0.8

@@ -40,22 +40,37 @@ def diagnose(
     nameplate = nameplate or Nameplate()
     pieces = _stretches(0, len(recording), recording.sample_rate, recording.rpm or nameplate.rpm, model)
     return _merge(
-        (start / recording.sample_rate, _judge(recording.cut(start, stop), nameplate, model, baseline, learn, recording_id))
+        (
+            start / recording.sample_rate,
+            _judge(recording.cut(start, stop), nameplate, model, baseline, learn, recording_id),
+        )
         for start, stop in pieces
     )
 
 
 def diagnose_source(
-    source: Source, nameplate: Nameplate, *, model: Model | None = None, baseline: Baseline | None = None, learn: bool = False
+    source: Source,
+    nameplate: Nameplate,
+    *,
+    model: Model | None = None,
+    baseline: Baseline | None = None,
+    learn: bool = False,
 ) -> Diagnosis:
     """The same for a file, a stretch at a time and never across a gap. A model that does not fit it is an error."""
     if model:
         model.check_fit(len(source.columns) - bool(nameplate.tachometer), source.sample_rate)
     # Scraps between gaps would only turn a verdict on the rest into `inconclusive`.
     longest = max(stop - start for start, stop in source.runs)
-    runs = [run for run in source.runs if run[1] - run[0] >= min(longest, span_length(source.sample_rate, source.rpm))]
+    runs = [
+        run
+        for run in source.runs
+        if run[1] - run[0] >= min(longest, span_length(source.sample_rate, source.rpm))
+    ]
     found = _merge(
-        (start / source.sample_rate, diagnose(source.read(start, stop), nameplate, model=model, baseline=baseline, learn=learn))
+        (
+            start / source.sample_rate,
+            diagnose(source.read(start, stop), nameplate, model=model, baseline=baseline, learn=learn),
+        )
         for run in runs
         for start, stop in _stretches(*run, source.sample_rate, source.rpm or nameplate.rpm, model)
     )
@@ -77,17 +92,23 @@ def learn_baseline(sources: Iterable[Source], nameplate: Nameplate) -> Baseline:
         for piece in list(pairwise(edges))[:: 1 + count // 20]:
             found = diagnose(source.read(*piece), nameplate, baseline=baseline, learn=True)
         if baseline.size == known < _MAX_BASELINE_SPANS:
-            raise InputError(f"{source.name} cannot be a baseline, as it is {found.state}: {found.reasons[0]}")
+            raise InputError(
+                f"{source.name} cannot be a baseline, as it is {found.state}: {found.reasons[0]}"
+            )
     baseline.freeze()
     return baseline
 
 
-def _stretches(start: int, stop: int, sample_rate: float, rpm: float | None, model: Model | None) -> Iterator[tuple[int, int]]:
+def _stretches(
+    start: int, stop: int, sample_rate: float, rpm: float | None, model: Model | None
+) -> Iterator[tuple[int, int]]:
     """Nearly equal stretches that start on whole windows."""
     window = max(1, round(model.extractor.window * sample_rate / model.extractor.sample_rate)) if model else 1
     longest = max(2 * window, min(STRETCH_SPANS * span_length(sample_rate, rpm), MAX_STRETCH_SAMPLES))
     count = 1 if stop - start <= longest + window else -(-(stop - start) // longest)
-    return pairwise([start + (stop - start) * number // count // window * window for number in range(count)] + [stop])
+    return pairwise(
+        [start + (stop - start) * number // count // window * window for number in range(count)] + [stop]
+    )
 
 
 def _merge(stretches: Iterable[tuple[float, Diagnosis]]) -> Diagnosis:
@@ -104,9 +125,16 @@ def _merge(stretches: Iterable[tuple[float, Diagnosis]]) -> Diagnosis:
             "time": judged[0][1].time,
             "stretch": (start, start + worst.seconds),
             "seconds": sum(diagnosis.seconds for _, diagnosis in judged),
-            "faults": list(dict.fromkeys(worst.faults + [part for _, other in judged for part in other.faults])),
-            "reasons": [*worst.reasons, f"Of {len(judged)} stretches ({tally}), this describes the worst, {where}."],
-            "windows": [w.model_copy(update={"start": at + w.start}) for at, other in judged for w in other.windows],
+            "faults": list(
+                dict.fromkeys(worst.faults + [part for _, other in judged for part in other.faults])
+            ),
+            "reasons": [
+                *worst.reasons,
+                f"Of {len(judged)} stretches ({tally}), this describes the worst, {where}.",
+            ],
+            "windows": [
+                w.model_copy(update={"start": at + w.start}) for at, other in judged for w in other.windows
+            ],
         }
     )
 
@@ -154,7 +182,9 @@ def _judge(
     opinion = None
     try:
         if model:
-            opinion = model.classify(replace(recording, samples=signal.samples, rpm=facts["rpm"]), nameplate.kinematics)
+            opinion = model.classify(
+                replace(recording, samples=signal.samples, rpm=facts["rpm"]), nameplate.kinematics
+            )
             facts["windows"] = [WindowLabel(**vars(window)) for window in opinion.windows]
             notes += filter(None, [opinion.assumption])
     except (MisfitError, SignalError) as error:

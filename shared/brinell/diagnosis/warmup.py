@@ -19,4 +19,6 @@ def warm_up(*, every_method: bool = False) -> None:
     diagnose(Recording(signal, _RATE), Nameplate(rpm=1800, bearing="6205"))
     for method in EXTRACTORS if every_method else ():
         extractor = method(sample_rate=_RATE, channels=2)
-        extractor.extract(signal, np.zeros(1, int), np.ones(len(extractor.features()), bool), 1800, Bearing.parse("6205"))
+        extractor.extract(
+            signal, np.zeros(1, int), np.ones(len(extractor.features()), bool), 1800, Bearing.parse("6205")
+        )

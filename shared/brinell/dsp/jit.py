@@ -25,7 +25,9 @@ class _Notice(event.Listener):
     def on_start(self, started: event.Event) -> None:
         if not self.given and started.data["dispatcher"].py_func.__module__.startswith("brinell"):
             self.given = True
-            logging.getLogger(__name__).warning("Compiling signal kernels for this machine. This happens once.")
+            logging.getLogger(__name__).warning(
+                "Compiling signal kernels for this machine. This happens once."
+            )
 
     def on_end(self, ended: event.Event) -> None:
         pass

@@ -37,7 +37,9 @@ def read_npz(path: Path) -> Contents:
 def read_npy(path: Path) -> Contents:
     array = np.load(path, mmap_mode="r", allow_pickle=False)
     columns = named_arrays({"": array}).columns
-    return Contents([Column(column.name or "1", _Mapped(path, n, len(column.values))) for n, column in enumerate(columns)])
+    return Contents(
+        [Column(column.name or "1", _Mapped(path, n, len(column.values))) for n, column in enumerate(columns)]
+    )
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,9 @@ class _Mapped:
         return self.length
 
     def __getitem__(self, part: slice) -> np.ndarray:
-        return np.array(named_arrays({"": np.load(self.path, mmap_mode="r")}).columns[self.number].values[part])
+        return np.array(
+            named_arrays({"": np.load(self.path, mmap_mode="r")}).columns[self.number].values[part]
+        )
 
 
 def named_arrays(variables: Mapping[str, Any]) -> Contents:
@@ -83,7 +87,9 @@ def _paderborn(measurement: Mapping[str, Any]) -> Contents:
     columns = []
     for signal in measurement["Y"]:
         times = np.atleast_1d(measurement["X"])[int(signal["XIndex"]) - 1]["Data"]
-        columns.append(Column(signal["Name"], signal["Data"], sample_rate=round((len(times) - 1) / np.ptp(times))))
+        columns.append(
+            Column(signal["Name"], signal["Data"], sample_rate=round((len(times) - 1) / np.ptp(times)))
+        )
     speed = next((float(np.median(column.values)) for column in columns if column.name == "speed"), None)
     return Contents(columns, rpm=speed, vibration=[c.name for c in columns if c.name.startswith("vibration")])
 
@@ -119,5 +125,9 @@ def _unpacked_sizes(path: Path) -> Iterator[int]:
         while len(head := file.read(tag.size)) == tag.size:
             kind, size = tag.unpack(head)
             end = file.tell() + size
-            yield tag.unpack(zlib.decompressobj().decompress(file.read(1024), 8))[1] if kind == _COMPRESSED else size
+            yield (
+                tag.unpack(zlib.decompressobj().decompress(file.read(1024), 8))[1]
+                if kind == _COMPRESSED
+                else size
+            )
             file.seek(end)

@@ -8,9 +8,23 @@ import numpy as np
 from brinell.errors import InputError
 from brinell.files.contents import Column
 
-_TIME_NAME = re.compile(r"t|ts|x_value|(.*[ _.])?(time|date|zeit|tempo|temps|tiempo|sec|elapsed|millis|micros).*", re.I)
-_INDEX_NAME = re.compile(r"(.*[ _.])?(index|idx|n|no\.?|nr\.?|#|row|sample|seq|count(er)?|id)([ _](number|no\.?|#))?", re.I)
-_SECONDS = {"s": 1, "sec": 1, "seconds": 1, "ms": 1e-3, "millis": 1e-3, "us": 1e-6, "μs": 1e-6, "micros": 1e-6, "ns": 1e-9}
+_TIME_NAME = re.compile(
+    r"t|ts|x_value|(.*[ _.])?(time|date|zeit|tempo|temps|tiempo|sec|elapsed|millis|micros).*", re.I
+)
+_INDEX_NAME = re.compile(
+    r"(.*[ _.])?(index|idx|n|no\.?|nr\.?|#|row|sample|seq|count(er)?|id)([ _](number|no\.?|#))?", re.I
+)
+_SECONDS = {
+    "s": 1,
+    "sec": 1,
+    "seconds": 1,
+    "ms": 1e-3,
+    "millis": 1e-3,
+    "us": 1e-6,
+    "μs": 1e-6,
+    "micros": 1e-6,
+    "ns": 1e-9,
+}
 # With no unit, times are seconds only if that gives at least this rate: as milliseconds it would be absurd.
 _LOWEST_RATE = 200
 _LOOKED_AT = 20_000
@@ -58,7 +72,10 @@ def read_clock(counters: list[Column]) -> Clock:
         return Clock(None, (jumps + 1).tolist())
     rate = (len(steps) - len(jumps)) / seconds
     scale = _unit(column) or _epoch_unit(stamps[0]) or (1 if rate >= _LOWEST_RATE else None)
-    return Clock(_tidy(rate / scale, np.ptp(forward) * (len(jumps) + 1) / seconds) if scale else None, (jumps + 1).tolist())
+    return Clock(
+        _tidy(rate / scale, np.ptp(forward) * (len(jumps) + 1) / seconds) if scale else None,
+        (jumps + 1).tolist(),
+    )
 
 
 def _unit(column: Column) -> float | None:

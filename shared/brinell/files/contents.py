@@ -55,7 +55,9 @@ def check_zip(path: Path) -> None:
 
 def check_width(columns: int) -> None:
     if columns > MAX_COLUMNS:
-        raise InputError(f"it has {columns:,} columns, and the limit is {MAX_COLUMNS}; save one column per channel")
+        raise InputError(
+            f"it has {columns:,} columns, and the limit is {MAX_COLUMNS}; save one column per channel"
+        )
 
 
 def channel_list(choice: ChannelChoice) -> list[str]:
@@ -79,7 +81,9 @@ def find_channel(names: Sequence[str], wanted: str) -> int:
     if len(matches) == 1:
         return matches[0]
     if matches:
-        raise InputError(f"channel {wanted!r} could be {listing([names[i] for i in matches])}; give the full name or number")
+        raise InputError(
+            f"channel {wanted!r} could be {listing([names[i] for i in matches])}; give the full name or number"
+        )
     raise InputError(f"no channel {wanted!r}; there is {listing(names)}. Choose with --channels")
 
 

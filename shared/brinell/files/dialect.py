@@ -27,7 +27,9 @@ class Dialect:
 
 def decode(content: bytes) -> tuple[str, str]:
     """The text and its encoding, among those that spreadsheets and editors save."""
-    match = charset_normalizer.from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
+    match = charset_normalizer.from_bytes(
+        content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10
+    ).best()
     if match is None or "\0" in str(match):
         raise InputError("it is not text, and its name does not end as a known format's does")
     return str(match), match.encoding
@@ -51,14 +53,26 @@ def sniff(lines: list[str]) -> Dialect:
         raise InputError("the file holds no series of numbers")
     rows = [_kinds(cells(line, separator)) for line in lines[: lines.index(sample[-1]) + 1]]
     first = _first_row(rows, kinds)
-    if first + 1 < len(lines) and cells(lines[first], separator) == [str(n) for n in range(len(kinds))] and len(kinds) > 1:
+    if (
+        first + 1 < len(lines)
+        and cells(lines[first], separator) == [str(n) for n in range(len(kinds))]
+        and len(kinds) > 1
+    ):
         first += 1  # The header that pandas writes for unnamed columns.
-    numbers = [cell for line in sample for cell in cells(line, separator) if _NUMBER.fullmatch(cell) or _STAMP.fullmatch(cell)]
+    numbers = [
+        cell
+        for line in sample
+        for cell in cells(line, separator)
+        if _NUMBER.fullmatch(cell) or _STAMP.fullmatch(cell)
+    ]
     return Dialect(separator, _has_decimal_commas(numbers), first, kinds)
 
 
 def _kinds(row: list[str]) -> str:
-    return "".join("n" if _NUMBER.fullmatch(cell) else "t" if _STAMP.fullmatch(cell) else "x" if cell else "-" for cell in row).rstrip("x-")
+    return "".join(
+        "n" if _NUMBER.fullmatch(cell) else "t" if _STAMP.fullmatch(cell) else "x" if cell else "-"
+        for cell in row
+    ).rstrip("x-")
 
 
 def _first_row(rows: list[str], kinds: str) -> int:
@@ -66,7 +80,9 @@ def _first_row(rows: list[str], kinds: str) -> int:
     for index, row in enumerate(rows):
         following = [other for other in rows[index + 1 : index + 4] if other != kinds]
         # A row with a cell missing must be found and reported, not skipped as if it were a header.
-        if row == kinds and len(following) < 3 or (row.lstrip("-").startswith(("n", "t")) and row.count("n") > 1 and not following):
+        if (row == kinds and len(following) < 3) or (
+            row.lstrip("-").startswith(("n", "t")) and row.count("n") > 1 and not following
+        ):
             return index
     return rows.index(kinds)
 
@@ -79,8 +95,14 @@ def _separator(sample: list[str], lines: list[str]) -> str:
     if 2 * sum(bool(re.search(r"\d +[-+.\d]", _STAMP.sub("0", line))) for line in unquoted) > len(sample):
         return SPACES
     pairs = [re.fullmatch(r"(-?\d+),(\d+)(e[-+]?\d+)?|-?\d+", line, re.I) for line in unquoted]
-    if not all(pairs) and all(re.fullmatch(r"[-\d,]+", line) for line in unquoted) and re.search(r",0\d", "".join(unquoted)):
-        raise InputError("commas both part the columns and mark the decimals; save it with semicolons or decimal points")
+    if (
+        not all(pairs)
+        and all(re.fullmatch(r"[-\d,]+", line) for line in unquoted)
+        and re.search(r",0\d", "".join(unquoted))
+    ):
+        raise InputError(
+            "commas both part the columns and mark the decimals; save it with semicolons or decimal points"
+        )
     if not all(pairs) or not any("," in line for line in unquoted):
         return ","
     # `12,5` is one number or two. A heading, a leading zero or a lone whole number settles it.
@@ -88,7 +110,9 @@ def _separator(sample: list[str], lines: list[str]) -> str:
     if any(pair and (pair[1] in (None, "-0") or pair[3] or re.match(r"0\d", pair[2])) for pair in pairs):
         return ";"
     if heading is None:
-        raise InputError(f"{sample[-1].strip()!r} could be one number or two; add a header line that names the column(s)")
+        raise InputError(
+            f"{sample[-1].strip()!r} could be one number or two; add a header line that names the column(s)"
+        )
     return "," if "," in heading else ";"
 
 
@@ -98,7 +122,9 @@ def _has_decimal_commas(numbers: list[str]) -> bool:
         return mixed[0].rfind(",") > mixed[0].rfind(".")
     for mark in ",.":
         marked = [number for number in numbers if mark in number]
-        grouped = marked and all(re.fullmatch(rf"-?[1-9]\d{{0,2}}(\{mark}\d{{3}})+", number) for number in marked)
+        grouped = marked and all(
+            re.fullmatch(rf"-?[1-9]\d{{0,2}}(\{mark}\d{{3}})+", number) for number in marked
+        )
         if grouped and mark == "," and any("." in number for number in numbers):
             return False
         if grouped and any(re.fullmatch(r"-?\d{3}", number) for number in numbers):

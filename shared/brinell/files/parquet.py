@@ -9,7 +9,9 @@ from brinell.files.headers import name_and_unit, stated_facts
 
 
 def read_parquet(path: Path) -> Contents:
-    table = pl.scan_parquet(path, glob=False).select(pl.selectors.numeric() | pl.selectors.datetime() | pl.selectors.duration())
+    table = pl.scan_parquet(path, glob=False).select(
+        pl.selectors.numeric() | pl.selectors.datetime() | pl.selectors.duration()
+    )
     check_width(width := len(table.collect_schema()))
     check_unpacked(8 * width * table.select(pl.len()).collect().item())
     columns = []
@@ -18,4 +20,6 @@ def read_parquet(path: Path) -> Contents:
         if series.dtype.is_temporal():
             series, unit = (series - series[0]).dt.total_nanoseconds(), "ns"
         columns.append(Column(name, series.cast(pl.Float64).to_numpy(), unit))
-    return Contents(columns, *stated_facts([f"{key}: {value}" for key, value in pl.read_parquet_metadata(path).items()]))
+    return Contents(
+        columns, *stated_facts([f"{key}: {value}" for key, value in pl.read_parquet_metadata(path).items()])
+    )

@@ -95,7 +95,9 @@ class Model:
     def classify(self, recording: Recording, bearing: Bearing | None = None) -> Opinion:
         """Classify each whole window of a recording, downsampled to the model's rate if need be."""
         self.check_fit(len(recording.samples), recording.sample_rate)
-        signal = as_signal(recording.at_rate(self.extractor.sample_rate).samples, min_samples=self.extractor.window)
+        signal = as_signal(
+            recording.at_rate(self.extractor.sample_rate).samples, min_samples=self.extractor.window
+        )
         windows = self._predict(signal, recording.rpm, bearing)
         support: dict[str, float] = defaultdict(float)
         for window in windows:
@@ -137,7 +139,11 @@ class Model:
         labels, margins = self._graph.run(self.extractor.extract(signal, starts, self._mask, rpm, bearing))
         slope, intercept = self.card.calibration
         return [
-            Prediction(self.card.labels[label], _logistic(slope * margin + intercept), start / self.extractor.sample_rate)
+            Prediction(
+                self.card.labels[label],
+                _logistic(slope * margin + intercept),
+                start / self.extractor.sample_rate,
+            )
             for label, margin, start in zip(labels.tolist(), margins.tolist(), starts.tolist(), strict=True)
         ]
 

@@ -15,14 +15,27 @@ MAX_FILES = 100
 class DiagnosisPage:
     def __init__(self, files: int) -> None:
         if files > MAX_FILES:
-            raise InputError(f"a report takes up to {MAX_FILES} files, not {files}; use --csv to find those worth a look")
+            raise InputError(
+                f"a report takes up to {MAX_FILES} files, not {files}; use --csv to find those worth a look"
+            )
         self.sections: list[dict[str, Any]] = []
 
     def add(self, source: Source, nameplate: Nameplate, found: Diagnosis) -> None:
         """Of a long file, the stretch that the verdict describes is shown."""
-        start, stop = (round(seconds * source.sample_rate) for seconds in found.stretch) if found.stretch else source.runs[0]
+        start, stop = (
+            (round(seconds * source.sample_rate) for seconds in found.stretch)
+            if found.stretch
+            else source.runs[0]
+        )
         figures = evidence(source.read(start, stop), nameplate)
-        self.sections.append({"source": source, "bearing": nameplate.bearing, "diagnosis": found, "figures": figures})
+        self.sections.append(
+            {"source": source, "bearing": nameplate.bearing, "diagnosis": found, "figures": figures}
+        )
 
     def render(self) -> bytes:
-        return environment().get_template("diagnoses.html").render(sections=self.sections).encode(errors="replace")
+        return (
+            environment()
+            .get_template("diagnoses.html")
+            .render(sections=self.sections)
+            .encode(errors="replace")
+        )

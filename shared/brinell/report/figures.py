@@ -17,19 +17,32 @@ from brinell.signatures.findings import Findings
 
 Figure = dict[str, Any]
 # Apart for the colour-blind too; cursors also differ by label.
-PART_COLOURS: dict[Part, str] = {"inner_race": "#c2410c", "outer_race": "#7c3aed", "ball": "#0f766e", "cage": "#a16207"}
+PART_COLOURS: dict[Part, str] = {
+    "inner_race": "#c2410c",
+    "outer_race": "#7c3aed",
+    "ball": "#0f766e",
+    "cage": "#a16207",
+}
 GREY = "#94a3b8"
 _POINTS = 3000
 
 
 def figure(title: str, x: str, y: str, traces: list[dict[str, Any]], **layout: Any) -> Figure:
     """Plotly reads markup in any text, so callers escape what users wrote."""
-    axes = {name: {"title": {"text": text}} | layout.pop(name, {}) for name, text in (("xaxis", x), ("yaxis", y))}
+    axes = {
+        name: {"title": {"text": text}} | layout.pop(name, {}) for name, text in (("xaxis", x), ("yaxis", y))
+    }
     return {"title": title, "data": traces, "layout": axes | layout}
 
 
 def line(name: str, x: Any, y: Any, **style: Any) -> dict[str, Any]:
-    return {"name": escape(name), "x": rounded(x, 7), "y": rounded(y, 6), "mode": "lines", "line": {"width": 1.2} | style}
+    return {
+        "name": escape(name),
+        "x": rounded(x, 7),
+        "y": rounded(y, 6),
+        "mode": "lines",
+        "line": {"width": 1.2} | style,
+    }
 
 
 def rounded(values: Any, digits: int) -> list[float]:
@@ -61,12 +74,16 @@ def _extremes(values: np.ndarray) -> np.ndarray:
     if block < 3:
         return np.arange(len(values))
     blocks = values[: len(values) // block * block].reshape(-1, block)
-    return np.unique(np.c_[blocks.argmin(axis=1), blocks.argmax(axis=1)] + block * np.arange(len(blocks))[:, None])
+    return np.unique(
+        np.c_[blocks.argmin(axis=1), blocks.argmax(axis=1)] + block * np.arange(len(blocks))[:, None]
+    )
 
 
 def _waveform(recording: Recording) -> Figure:
     traces = []
-    for name, samples in zip(recording.channels, np.nan_to_num(recording.samples, posinf=0, neginf=0), strict=True):
+    for name, samples in zip(
+        recording.channels, np.nan_to_num(recording.samples, posinf=0, neginf=0), strict=True
+    ):
         kept = _extremes(samples)
         traces.append(line(name, kept / recording.sample_rate, samples[kept] - samples.mean(), width=0.7))
     return figure("Waveform", "Time (s)", _acceleration(recording), traces)
@@ -76,7 +93,9 @@ def _spectrum(recording: Recording, baseline: Recording | None) -> Figure:
     traces = []
     for shown in filter(None, (baseline, recording)):
         length = min(len(shown), len(recording), DEFAULT_WINDOW)
-        levels = np.sqrt(power_spectrum(shown.samples - shown.samples.mean(axis=1, keepdims=True), length))[:, 1:]
+        levels = np.sqrt(power_spectrum(shown.samples - shown.samples.mean(axis=1, keepdims=True), length))[
+            :, 1:
+        ]
         frequencies = np.arange(1, levels.shape[1] + 1) * shown.sample_rate / length
         for name, level in zip(shown.channels, levels, strict=True):
             if shown is recording:
@@ -84,14 +103,24 @@ def _spectrum(recording: Recording, baseline: Recording | None) -> Figure:
             elif name == shown.channels[int(recording.samples.std(axis=1).argmax()) % len(levels)]:
                 traces.append(line(f"{name}, baseline", frequencies, level, color=GREY, width=0.8))
     traces.sort(key=lambda trace: "color" in trace["line"])
-    return figure("Spectrum", "Frequency (Hz)", f"{_acceleration(recording)}, RMS", traces, yaxis={"type": "log", "dtick": 1})
+    return figure(
+        "Spectrum",
+        "Frequency (Hz)",
+        f"{_acceleration(recording)}, RMS",
+        traces,
+        yaxis={"type": "log", "dtick": 1},
+    )
 
 
 def _envelope(findings: Findings, nameplate: Nameplate, recording: Recording) -> Figure:
     """In the band and channel where the strongest family of lines stands out most."""
     spectra, bearing = findings.spectra, nameplate.kinematics
     top = next(iter(findings.scores), None)
-    combs = [findings.parts[top]] if top and findings.scores[top] >= 1 else [*findings.parts.values(), *findings.others]
+    combs = (
+        [findings.parts[top]]
+        if top and findings.scores[top] >= 1
+        else [*findings.parts.values(), *findings.others]
+    )
     band = max(combs, key=lambda comb: comb.strength).band if combs else spectra.bands[0]
     ratios = spectra.ratios[spectra.bands.index(band)]
     frequencies = np.arange(len(ratios)) * findings.bin_hz
@@ -101,14 +130,30 @@ def _envelope(findings: Findings, nameplate: Nameplate, recording: Recording) ->
         clear = findings.scores.get(part, 0) >= 1
         rate = findings.parts[part].frequency * findings.bin_hz if clear else bearing.order(part) * shaft  # type: ignore[union-attr]
         harmonics = rate * np.arange(1, 4)
-        traces.append(_cursors(f"{LINE_NAMES[part]} {rate:.1f} Hz", harmonics, height, part, "dash" if clear else "dot"))
+        traces.append(
+            _cursors(f"{LINE_NAMES[part]} {rate:.1f} Hz", harmonics, height, part, "dash" if clear else "dot")
+        )
         if clear and part in ("inner_race", "ball"):
             spacing = shaft if part == "inner_race" else bearing.ftf * shaft  # type: ignore[union-attr]
-            traces.append(_cursors(f"Sidebands, {spacing:.1f} Hz", np.add.outer(harmonics, [-spacing, spacing]), height / 2, part, "dot"))
+            traces.append(
+                _cursors(
+                    f"Sidebands, {spacing:.1f} Hz",
+                    np.add.outer(harmonics, [-spacing, spacing]),
+                    height / 2,
+                    part,
+                    "dot",
+                )
+            )
     low, high = (edge * recording.sample_rate for edge in band[1:])
     title = f"Envelope spectrum of {recording.channels[band.channel]}, {low:,.0f} to {high:,.0f} Hz"
     ordered = traces[1:] + traces[:1]  # Lines are drawn over their cursors.
-    return figure(title, "Frequency (Hz)", "Power (times the noise floor)", ordered, xaxis={"range": [0, frequencies[-1]]})
+    return figure(
+        title,
+        "Frequency (Hz)",
+        "Power (times the noise floor)",
+        ordered,
+        xaxis={"range": [0, frequencies[-1]]},
+    )
 
 
 def _cursors(name: str, places: np.ndarray, height: float, part: Part, dash: str) -> dict[str, Any]:

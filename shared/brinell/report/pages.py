@@ -18,8 +18,20 @@ ASSETS = {
 def environment(*packages: str) -> Environment:
     """Templates from ``packages`` and the shared ones, with everything escaped."""
     loader = ChoiceLoader([PackageLoader(package) for package in (*packages, "brinell.report")])
-    pages = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, auto_reload=False)
-    pages.globals |= {"headline": headline, "advice": advice, "STATE_NAMES": STATE_NAMES, "PART_NAMES": PART_NAMES}
+    pages = Environment(
+        loader=loader,
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    pages.globals |= {
+        "headline": headline,
+        "advice": advice,
+        "STATE_NAMES": STATE_NAMES,
+        "PART_NAMES": PART_NAMES,
+    }
     pages.globals["inline"] = lambda name: Markup(ASSETS[name].read_text(encoding="utf-8"))
     pages.filters["number"] = lambda value, spec=".3g": "" if value is None else format(value, spec)
     return pages

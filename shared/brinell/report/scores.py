@@ -35,5 +35,15 @@ def confusion_figure(labels: list[str], confusion: list[list[int]]) -> Figure:
 
 
 def search_figure(curves: dict[str, list[float]]) -> Figure:
-    traces = [line(name, range(1, len(costs) + 1), costs, width=2) | {"mode": "lines+markers"} for name, costs in curves.items()]
-    return figure("Searches", "Iteration", "Best cost on training folds", traces, showlegend=True, yaxis={"rangemode": "tozero"})
+    traces = [
+        line(name, range(1, len(costs) + 1), costs, width=2) | {"mode": "lines+markers"}
+        for name, costs in curves.items()
+    ]
+    return figure(
+        "Searches",
+        "Iteration",
+        "Best cost on training folds",
+        traces,
+        showlegend=True,
+        yaxis={"rangemode": "tozero"},
+    )

@@ -41,7 +41,9 @@ def fit_dbn(
         for done, fold in enumerate(folds := np.unique(sample.folds)):
             progress("Network", done, len(folds) + 1, None)
             held = sample.folds == fold
-            labels, margin = _answer(clone(network).fit(sample.features[~held], sample.labels[~held]), sample.features[held])
+            labels, margin = _answer(
+                clone(network).fit(sample.features[~held], sample.labels[~held]), sample.features[held]
+            )
             margins.append(margin)
             right.append(labels == sample.labels[held])
         network.fit(scaled, table.labels)
@@ -52,7 +54,9 @@ def fit_dbn(
 
     def layers(features: np.ndarray) -> dict[str, np.ndarray]:
         x = apply_affine(features, origin, factors)
-        return dict(zip(("Input", "First RBM", "Second RBM", "Output"), [x, *network.activations(x)], strict=True))
+        return dict(
+            zip(("Input", "First RBM", "Second RBM", "Output"), [x, *network.activations(x)], strict=True)
+        )
 
     return Classifier(
         mask=mask,
@@ -84,7 +88,9 @@ def tune_network(
 
     def decode(position: np.ndarray) -> DeepBeliefNetwork:
         first, second, rate, steps = np.exp(_BOUNDS[0] + position * (_BOUNDS[1] - _BOUNDS[0])).tolist()
-        return clone(network).set_params(hidden=(round(first), round(second)), learning_rate=round(rate, 4), steps=round(steps))
+        return clone(network).set_params(
+            hidden=(round(first), round(second)), learning_rate=round(rate, 4), steps=round(steps)
+        )
 
     def cost(position: np.ndarray, limit: float) -> float:
         trial = decode(position).fit(table.features[~held], table.labels[~held])
@@ -92,7 +98,9 @@ def tune_network(
         loss = log_loss(table.labels[held], chances, labels=trial.classes_)
         return float(np.mean(chances.argmax(axis=1) != table.labels[held]) + _LOSS_WEIGHT * loss)
 
-    outcome = minimise(optimiser, cost, 4, budget, rng, on_iteration=reporter(progress, "LMWOA, network", budget.iterations))
+    outcome = minimise(
+        optimiser, cost, 4, budget, rng, on_iteration=reporter(progress, "LMWOA, network", budget.iterations)
+    )
     return decode(outcome.position), outcome
 
 
@@ -107,9 +115,13 @@ def _export(network: DeepBeliefNetwork, origin: np.ndarray, factors: np.ndarray)
     graph = GraphBuilder(len(origin))
     tensor = graph.add("Sub", graph.add_affine("features", origin, factors), network.mean_)
     for weights, bias in network.layers_[:-1]:
-        tensor = graph.add("Sigmoid" if network.activation == "sigmoid" else "HardSwish", graph.add("Gemm", tensor, weights, bias))
+        tensor = graph.add(
+            "Sigmoid" if network.activation == "sigmoid" else "HardSwish",
+            graph.add("Gemm", tensor, weights, bias),
+        )
     logits = graph.add("Gemm", tensor, *network.layers_[-1])
     best_two, _ = graph.add_pair("TopK", logits, np.array([2]))
     return graph.finish(
-        label=graph.add("ArgMax", logits, axis=1, keepdims=0), margin=graph.add("MatMul", best_two, np.array([1.0, -1.0]))
+        label=graph.add("ArgMax", logits, axis=1, keepdims=0),
+        margin=graph.add("MatMul", best_two, np.array([1.0, -1.0])),
     )

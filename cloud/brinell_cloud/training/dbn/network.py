@@ -85,7 +85,11 @@ class DeepBeliefNetwork(ClassifierMixin, BaseEstimator):
         for depth in reversed(range(len(self.layers_))):
             gradients[:0] = outputs[depth].T @ delta, delta.sum(axis=0)
             if depth:
-                delta = delta @ self.layers_[depth][0].T * _slope(self.activation, sums[depth - 1], outputs[depth])
+                delta = (
+                    delta
+                    @ self.layers_[depth][0].T
+                    * _slope(self.activation, sums[depth - 1], outputs[depth])
+                )
         return gradients
 
     def _forward(self, centred: np.ndarray) -> tuple[list[np.ndarray], list[np.ndarray]]:
@@ -124,7 +128,9 @@ def _batches(rows: int, passes: int, rng: np.random.Generator) -> Iterator[np.nd
         yield from np.array_split(rng.permutation(rows), max(1, round(rows / BATCH)))
 
 
-def _descend(parameters: list[np.ndarray], velocities: list[np.ndarray], gradients: list[np.ndarray], rate: float) -> None:
+def _descend(
+    parameters: list[np.ndarray], velocities: list[np.ndarray], gradients: list[np.ndarray], rate: float
+) -> None:
     length = np.sqrt(sum(float(np.vdot(gradient, gradient)) for gradient in gradients))
     step = float(rate * _MAX_GRADIENT / max(length, _MAX_GRADIENT))
     for parameter, velocity, gradient in zip(parameters, velocities, gradients, strict=True):

@@ -9,7 +9,11 @@ from brinell_cloud.training.recipes.mvmd_svm import MvmdSvmRecipe
 from brinell_cloud.training.recipes.recipe import Recipe
 from brinell_cloud.training.settings import TrainingSettings
 
-RECIPES: dict[str, type[Recipe]] = {"fusion": FusionRecipe, "mvmd-svm": MvmdSvmRecipe, "fmd-dbn": FmdDbnRecipe}
+RECIPES: dict[str, type[Recipe]] = {
+    "fusion": FusionRecipe,
+    "mvmd-svm": MvmdSvmRecipe,
+    "fmd-dbn": FmdDbnRecipe,
+}
 
 
 def recipe_for(settings: TrainingSettings) -> Recipe:
@@ -19,4 +23,6 @@ def recipe_for(settings: TrainingSettings) -> Recipe:
     try:
         return recipe.model_validate(settings.options)
     except ValidationError as error:
-        raise InputError(f"{explain(error)}; the options of {settings.method} are {', '.join(recipe.model_fields)}") from error
+        raise InputError(
+            f"{explain(error)}; the options of {settings.method} are {', '.join(recipe.model_fields)}"
+        ) from error

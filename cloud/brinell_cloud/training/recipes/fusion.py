@@ -17,14 +17,23 @@ from brinell_cloud.training.settings import Progress
 from brinell_cloud.training.svm.fit import fit_svm
 
 # Each family is the features whose names start so.
-_FAMILIES = (("spectrum",), ("spectrum_coarse",), ("spectrum_fine",), ("envelope",), ("mmde", "entropy"), ("",))
+_FAMILIES = (
+    ("spectrum",),
+    ("spectrum_coarse",),
+    ("spectrum_fine",),
+    ("envelope",),
+    ("mmde", "entropy"),
+    ("",),
+)
 _SAME_SPEED = 0.03
 
 
 class FusionRecipe(MvmdSvmRecipe):
     learns_from_crops: ClassVar[bool] = False
 
-    def configure(self, examples: Sequence[Example], window: int, rng: np.random.Generator, progress: Progress) -> Extractor:
+    def configure(
+        self, examples: Sequence[Example], window: int, rng: np.random.Generator, progress: Progress
+    ) -> Extractor:
         settings = self.signal_path(examples, window, rng)
         if all(example.recording.rpm and example.bearing for example in examples):
             speeds, bearings = np.array([e.recording.rpm for e in examples]), {e.bearing for e in examples}
@@ -34,7 +43,9 @@ class FusionRecipe(MvmdSvmRecipe):
                 settings |= {"usual_rpm": middle, "usual_bearing": bearings.pop()}
         return Fusion(**settings)
 
-    def fit(self, table: Table, extractor: Extractor, rng: np.random.Generator, progress: Progress) -> Classifier:
+    def fit(
+        self, table: Table, extractor: Extractor, rng: np.random.Generator, progress: Progress
+    ) -> Classifier:
         features = extractor.features()
         masks = [tuple(name.startswith(family) for name in features) for family in _FAMILIES]
         return fit_svm(

@@ -23,11 +23,15 @@ class Recipe(BaseModel):
     learns_from_crops: ClassVar[bool] = False
 
     @abstractmethod
-    def configure(self, examples: Sequence[Example], window: int, rng: np.random.Generator, progress: Progress) -> Extractor:
+    def configure(
+        self, examples: Sequence[Example], window: int, rng: np.random.Generator, progress: Progress
+    ) -> Extractor:
         """Settle how features are taken."""
 
     @abstractmethod
-    def fit(self, table: Table, extractor: Extractor, rng: np.random.Generator, progress: Progress) -> Classifier:
+    def fit(
+        self, table: Table, extractor: Extractor, rng: np.random.Generator, progress: Progress
+    ) -> Classifier:
         """Train on those features."""
 
 
@@ -37,7 +41,9 @@ def shape_of(examples: Sequence[Example], window: int) -> dict[str, Any]:
     return {"sample_rate": recording.sample_rate, "channels": len(recording.samples), "window": window}
 
 
-def sample_windows(examples: Sequence[Example], extractor: Extractor, count: int, rng: np.random.Generator) -> list[np.ndarray]:
+def sample_windows(
+    examples: Sequence[Example], extractor: Extractor, count: int, rng: np.random.Generator
+) -> list[np.ndarray]:
     """Training windows, spread over the recordings."""
     windows = []
     for number in np.resize(rng.permutation(len(examples)), count):
