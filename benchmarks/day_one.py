@@ -16,9 +16,7 @@ from brinell.simulator import SimulatedMachine
 from common import DATA, need_data, seconds_each, table
 
 
-def labelled(
-    manifest: str, rate: float | None = None, speed: float = 1, channels: str | None = None
-) -> list[object]:
+def labelled(manifest: str, rate: float | None = None, speed: float = 1, channels: str | None = None) -> list[object]:
     with (DATA / manifest).open() as file:
         diagnosable = [row.get("diagnosable", "yes") == "yes" for row in csv.DictReader(file)]
     tally: Counter[str] = Counter()
@@ -35,9 +33,7 @@ def labelled(
         tally.update(["faulty"] + ["wrong"] * any(part != row.fault for part in found.faults))
         if counts:
             tally.update(
-                ["diagnosable"]
-                + ["right"] * (found.fault == row.fault)
-                + ["normal"] * (found.state == "normal")
+                ["diagnosable"] + ["right"] * (found.fault == row.fault) + ["normal"] * (found.state == "normal")
             )
     name = manifest + (f" at {rate:g} Hz" if rate else "") + (f", speed x {speed}" if speed != 1 else "")
     return [
@@ -56,10 +52,7 @@ def recordings() -> Iterator[list[object]]:
             yield labelled(manifest, speed=speed)
     for rate in (3200, 1600, 800):
         yield labelled("cwru/drive_end.csv", rate)
-    for channels in (
-        "FE_time",
-        "BA_time",
-    ):  # Far from the fault, and not looked at while the thresholds were set.
+    for channels in ("FE_time", "BA_time"):  # Far from the fault, and not looked at while the thresholds were set.
         yield labelled("cwru/drive_end.csv", channels=channels)
 
 
@@ -69,9 +62,7 @@ def run_to_failure(channel: str) -> list[object]:
     states = []
     with (DATA / "ims/snapshots.csv").open() as file:
         for row in csv.DictReader(file):
-            recording = brinell.read_recording(
-                DATA / "ims" / row["file"], float(row["sample_rate"]), channel, "g"
-            )
+            recording = brinell.read_recording(DATA / "ims" / row["file"], float(row["sample_rate"]), channel, "g")
             nameplate = brinell.Nameplate(rpm=float(row["rpm"]), bearing=row["bearing"])
             found = brinell.diagnose(recording, nameplate, baseline=baseline, learn=True)
             alarms.update(found, is_burst=True)
@@ -87,9 +78,7 @@ def healthy_machines(count: int = 1000) -> Counter[str]:
     for seed in range(10_000, 10_000 + count):
         rng = np.random.default_rng(seed)
         bearing, rpm = rng.choice(list(CATALOGUE)), rng.uniform(600, 3600)
-        recording = SimulatedMachine(seed, bearing, disturbed=True).record(
-            rpm=rpm, seconds=max(1.4, 2400 / rpm)
-        )
+        recording = SimulatedMachine(seed, bearing, disturbed=True).record(rpm=rpm, seconds=max(1.4, 2400 / rpm))
         given = replace(recording, rpm=rpm * rng.uniform(0.98, 1.02))
         states[brinell.diagnose(given, brinell.Nameplate(bearing=bearing)).state] += 1
     return states
@@ -108,18 +97,11 @@ if __name__ == "__main__":
     need_data()
     threadpool_limits(1)
     table(
-        [
-            "Recordings",
-            "Right part",
-            "Any wrong part",
-            "Diagnosable, called normal",
-            "Healthy, called a fault",
-        ],
+        ["Recordings", "Right part", "Any wrong part", "Diagnosable, called normal", "Healthy, called a fault"],
         recordings(),
     )
     table(
-        ["IMS test 2", "First alarm", "Part named", "Last two snapshots"],
-        map(run_to_failure, ["bearing1", "bearing3"]),
+        ["IMS test 2", "First alarm", "Part named", "Last two snapshots"], map(run_to_failure, ["bearing1", "bearing3"])
     )
     table(["1,000 simulated healthy machines", "Count"], healthy_machines().items())
     table(["3 channels at 12 kHz, one core", "ms", "Real time"], real_time())

@@ -30,14 +30,10 @@ _ANALYSES = 2
 def create_app(service: Service) -> FastAPI:
     check_targets(service.settings)
     # The interactive docs load scripts from the internet, so only /openapi.json is served.
-    app = FastAPI(
-        title="Brinell", version=extras.version(), docs_url=None, redoc_url=None, lifespan=_lifespan
-    )
+    app = FastAPI(title="Brinell", version=extras.version(), docs_url=None, redoc_url=None, lifespan=_lifespan)
     app.state.service, app.state.memo, app.state.metrics = service, Memo(), CollectorRegistry()
     ProcessCollector(registry=app.state.metrics)
-    timings = Histogram(
-        "brinell_request_seconds", "Time to answer", ["route", "status"], registry=app.state.metrics
-    )
+    timings = Histogram("brinell_request_seconds", "Time to answer", ["route", "status"], registry=app.state.metrics)
     app.add_middleware(Gate, service=service, memo=app.state.memo, timings=timings)
     for module in (diagnose, gateways, points, alarms, recordings, models, access):
         app.include_router(module.router, prefix="/api/v1")
@@ -68,11 +64,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
 
 
 async def _refused(request: Request, error: Any) -> Response:
-    return (
-        error_response(error)
-        if request.url.path.startswith("/api/")
-        else rendering.error_page(request, error)
-    )
+    return error_response(error) if request.url.path.startswith("/api/") else rendering.error_page(request, error)
 
 
 async def _invalid(request: Request, error: Any) -> Response:

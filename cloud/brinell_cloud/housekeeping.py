@@ -32,9 +32,7 @@ def start_housekeeping(service: Service, stopping: threading.Event) -> list[thre
     return [repeat(name, seconds, task, stopping) for name, (seconds, task) in tasks.items()]
 
 
-def repeat(
-    name: str, seconds: float, task: Callable[[], object], stopping: threading.Event
-) -> threading.Thread:
+def repeat(name: str, seconds: float, task: Callable[[], object], stopping: threading.Event) -> threading.Thread:
     def loop() -> None:
         was_well = True
         while not stopping.wait(seconds):

@@ -27,18 +27,7 @@ from brinell_edge.spool import Rank, Spool
 from brinell_edge.uplink import HEARTBEAT_SECONDS, Uplink
 
 COUNTERS = (
-    *(
-        "messages",
-        "diagnoses",
-        "gaps",
-        "restarts",
-        "duplicates",
-        "late",
-        "stale",
-        "incomplete",
-        "rejected",
-        "errors",
-    ),
+    *("messages", "diagnoses", "gaps", "restarts", "duplicates", "late", "stale", "incomplete", "rejected", "errors"),
     *("shed_messages", "shed_recordings", *(f"evicted_{rank.name.casefold()}s" for rank in Rank)),
 )
 # Much of a diagnosis holds the interpreter's lock, so more threads than this only get in each other's way.
@@ -110,9 +99,7 @@ class Agent:
         self._stopping.set()
 
     def status(self) -> GatewayStatus:
-        problems = self._intake.problems(time.time()) + (
-            list(self._uplink.problems.values()) if self._uplink else []
-        )
+        problems = self._intake.problems(time.time()) + (list(self._uplink.problems.values()) if self._uplink else [])
         return GatewayStatus(
             software=self._software,
             models=self.shelf.report(),
@@ -131,9 +118,7 @@ class Agent:
                     self._monitors[point] = self._new_monitor(point)
                 monitor, desired = self._monitors[point], self._point(point)
                 is_first = monitor.memory.latest is None
-                found, changed = monitor.judge(
-                    job, desired, self.shelf.running.get(desired.settings.model or "")
-                )
+                found, changed = monitor.judge(job, desired, self.shelf.running.get(desired.settings.model or ""))
                 self._counters["diagnoses"] += 1
                 self._client.publish(topics.diagnosis_topic(point), found.model_dump_json())
                 if changed or is_first:
@@ -159,24 +144,18 @@ class Agent:
         return span_length(sample_rate, rpm or settings.rpm or (settings.rpm_range or (None,))[0], window)
 
     def _new_monitor(self, point: str, stored: str | None = None) -> Monitor:
-        return Monitor(
-            point, self._spool, self._config.reporting, has_cloud=bool(self._config.cloud), stored=stored
-        )
+        return Monitor(point, self._spool, self._config.reporting, has_cloud=bool(self._config.cloud), stored=stored)
 
     def _apply(self, desired: DesiredState | None) -> None:
         if self._stopping.is_set():
             return
         if desired:
             self._spool.write(memory={"desired": desired.model_dump_json()})
-            changed_points = [
-                name for name, point in desired.points.items() if point != self._desired.points.get(name)
-            ]
+            changed_points = [name for name, point in desired.points.items() if point != self._desired.points.get(name)]
             self._desired, self._revision = desired, desired.revision
             if changed_points:
                 log.info(
-                    "New settings for %s%s.",
-                    ", ".join(changed_points[:10]),
-                    " and more" * (len(changed_points) > 10),
+                    "New settings for %s%s.", ", ".join(changed_points[:10]), " and more" * (len(changed_points) > 10)
                 )
         if self._uplink:
             try:
@@ -196,9 +175,7 @@ class Agent:
             if m.memory.latest and m.memory.latest.id != self._reported.get(name)
         }
         unknown = (monitors.keys() | self._config.points.keys()) - self._desired.points.keys()
-        return Batch(
-            status=self.status(), seeds={name: self._config.seed(name) for name in unknown}, latest=fresh
-        )
+        return Batch(status=self.status(), seeds={name: self._config.seed(name) for name in unknown}, latest=fresh)
 
     def _delivered(self, batch: Batch) -> None:
         self._reported |= {name: latest.diagnosis.id for name, latest in batch.latest.items()}
@@ -210,11 +187,7 @@ class Agent:
         self._publish_status()
         # Only what was lost is worth a write to flash.
         losses = json.dumps(
-            {
-                name: count
-                for name, count in self._counters.items()
-                if name.startswith(("evicted", "shed", "gaps"))
-            }
+            {name: count for name, count in self._counters.items() if name.startswith(("evicted", "shed", "gaps"))}
         )
         if losses != self._spool.recall("counters").get(""):
             self._spool.write(memory={"counters": losses})
@@ -232,9 +205,7 @@ class Agent:
         self._retain(topics.alarm_topic(monitor.point), pydantic_core.to_json(monitor.alarm_message()))
 
     def _retain(self, topic: str, payload: bytes) -> None:
-        if (
-            self._client.is_connected()
-        ):  # Otherwise paho would queue it without limit; `_announce` catches up.
+        if self._client.is_connected():  # Otherwise paho would queue it without limit; `_announce` catches up.
             self._client.publish(topic, payload, qos=1, retain=True)
 
     def _probe(self) -> tuple[GatewayStatus, dict[str, bool]]:

@@ -60,11 +60,7 @@ class Assembler:
         """Give up on what has not come."""
         while self._early and now - min(arrival for _, arrival in self._early) > REORDER_SECONDS:
             yield from self._skip_gap(now)
-        if (
-            self._parts
-            and not self._has_yielded
-            and now - self._last_arrival > MEMORY_SECONDS + 3 * self._last_seconds
-        ):
+        if self._parts and not self._has_yielded and now - self._last_arrival > MEMORY_SECONDS + 3 * self._last_seconds:
             yield from self._end_run(now)
 
     def _is_duplicate(self, key: tuple[float | None, int], now: float) -> bool:
@@ -78,9 +74,7 @@ class Assembler:
     def _extend(self, piece: Piece, now: float) -> Iterator[Job]:
         recording, place = piece.recording, piece.place
         kind = (recording.sample_rate, recording.unit, recording.channels)
-        if place is not None and any(
-            a <= place < b and now - at < MEMORY_SECONDS for a, b, at in self._holes
-        ):
+        if place is not None and any(a <= place < b and now - at < MEMORY_SECONDS for a, b, at in self._holes):
             self._counters["late"] += 1
             return
         if place is None:  # With no counter and no clock, only a pause can show that something is missing.

@@ -99,9 +99,7 @@ def publisher(settings: Mqtt) -> Iterator[Callable[[str, bytes], None]]:
     try:
         client.connect(settings.host, settings.port)
     except OSError as error:
-        raise InputError(
-            f"cannot reach the broker at {address} ({error}); start one, or give --broker"
-        ) from error
+        raise InputError(f"cannot reach the broker at {address} ({error}); start one, or give --broker") from error
     client.loop_start()
     try:
         if not answered.wait(10) or reasons[0].is_failure:

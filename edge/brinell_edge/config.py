@@ -64,9 +64,7 @@ class Cloud(_Section):
         if url.scheme not in ("http", "https") or not url.host or url.userinfo:
             raise ValueError("url must start with https:// and hold no password")
         if url.scheme == "http" and not self.allow_plain_http and not _is_loopback(url.host):
-            raise ValueError(
-                "over http:// anyone on the way can read the token; use https://, or set allow_plain_http"
-            )
+            raise ValueError("over http:// anyone on the way can read the token; use https://, or set allow_plain_http")
         if not re.fullmatch(r"[\w-]+", self.token.get_secret_value(), re.ASCII):
             raise ValueError("give the gateway's token, as token or in the variable BRINELL_TOKEN")
         return self
@@ -116,9 +114,7 @@ class Config(_Section):
 
     def seed(self, point: str) -> PointSettings:
         """The defaults, overlaid with the point's own section."""
-        own = self.points.get(point, Point()).model_dump(
-            exclude_unset=True, include=set(PointSettings.model_fields)
-        )
+        own = self.points.get(point, Point()).model_dump(exclude_unset=True, include=set(PointSettings.model_fields))
         speed = {"rpm": None, "rpm_range": None} if own.keys() & {"rpm", "rpm_range"} else {}
         return PointSettings(**self.defaults.model_dump() | speed | own)
 
@@ -128,10 +124,7 @@ def load_config(path: Path) -> Config:
         text = decode(path.read_bytes())[0].replace("\r\n", "\n").replace("\r", "\n")
         config = Config.model_validate(tomllib.loads(text), context=path.absolute().parent)
     except ValidationError as error:
-        lines = [
-            _complaint(path, text, item["loc"], item["msg"])
-            for item in error.errors(include_input=False)[:10]
-        ]
+        lines = [_complaint(path, text, item["loc"], item["msg"]) for item in error.errors(include_input=False)[:10]]
         raise InputError("\n".join(lines)) from error
     except OSError as error:
         raise InputError(f"cannot open {path}: {error.strerror}") from error

@@ -25,9 +25,7 @@ log = logging.getLogger(__name__)
 
 
 def sensor_for(config: Config, topic: str) -> Sensor | None:
-    return next(
-        (sensor for sensor in (*config.sensors, NATIVE) if topic_matches_sub(sensor.filter, topic)), None
-    )
+    return next((sensor for sensor in (*config.sensors, NATIVE) if topic_matches_sub(sensor.filter, topic)), None)
 
 
 class Intake:
@@ -53,9 +51,7 @@ class Intake:
             self._driven[config.points[name].speed_topic].append(name)
         self._complaints: deque[tuple[float, str]] = deque(maxlen=10)
         self.filters = list(
-            dict.fromkeys(
-                [sensor.filter for sensor in (*config.sensors, NATIVE)] + list(map(str, self._driven))
-            )
+            dict.fromkeys([sensor.filter for sensor in (*config.sensors, NATIVE)] + list(map(str, self._driven)))
         )
 
     def receive(self, message: MQTTMessage) -> None:
@@ -94,9 +90,7 @@ class Intake:
             topic = message.topic
             for name in self._driven.get(topic, ()):
                 point = self._config.points[name]
-                self._speeds[name].report(
-                    now, point.speed_ratio * speed_in(message.payload, point.speed_path)
-                )
+                self._speeds[name].report(now, point.speed_ratio * speed_in(message.payload, point.speed_path))
             if topic in self._driven or not (sensor := self._sensor_for(topic)):
                 return
             self._counters["messages"] += 1
@@ -108,9 +102,7 @@ class Intake:
             for piece in pieces:
                 # With no counter and no time, an equal payload is a duplicate only if the broker says so.
                 is_marked = piece.place is not None or piece.recording.time is not None or message.dup
-                self._hand_on(
-                    name, assembler.add(piece, zlib.crc32(message.payload), now, may_repeat=not is_marked)
-                )
+                self._hand_on(name, assembler.add(piece, zlib.crc32(message.payload), now, may_repeat=not is_marked))
         except Exception as error:  # No message may stop the others.
             self._counters["rejected"] += 1
             self._complain(now, f"Rejected a message on {topic!r:.100}: ", error)

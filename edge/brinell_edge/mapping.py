@@ -16,9 +16,7 @@ from brinell.messages.topics import check_name, samples_topic
 from brinell.recording import Recording
 from brinell.units import Unit
 
-NumberType = Literal[
-    "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64", "float32", "float64"
-]
+NumberType = Literal["int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64", "float32", "float64"]
 _SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6}
 _MAX_PIECES = 64
 
@@ -71,8 +69,7 @@ class Sensor(BaseModel):
     def _complete(self) -> Self:
         levels = self.filter.split("/")
         if any(
-            re.search(r"[+#{}\x00]", level) and level != "+"
-            for level in levels[: -1 if levels[-1] == "#" else None]
+            re.search(r"[+#{}\x00]", level) and level != "+" for level in levels[: -1 if levels[-1] == "#" else None]
         ):
             raise ValueError("in a topic, +, # and {point} each take a whole level, and # only the last")
         if not self.topic or ("{point}" in self.point and "{point}" not in self.topic):
@@ -98,31 +95,21 @@ class Sensor(BaseModel):
     def decode(self, topic: str, payload: bytes) -> tuple[str, list[Piece]]:
         """The point's id and its samples, cut wherever the sensor's clock jumps."""
         document = samples.parse_json(payload) if self.format == "json" else None
-        point = check_name(
-            re.sub(r"\{([^{}]+)\}", lambda found: self._id_part(found[1], topic, document), self.point)
-        )
+        point = check_name(re.sub(r"\{([^{}]+)\}", lambda found: self._id_part(found[1], topic, document), self.point))
         if self.format == "brinell":
             frame = samples.decode(payload)
             return point, [Piece(frame.recording, frame.first_sample, is_burst=frame.first_sample is None)]
         channels, stamps = self._unpack(payload) if self.format == "binary" else self._pick(document)
-        facts = {
-            key: _at(document, getattr(self, key)) for key in ("rpm", "first_sample") if getattr(self, key)
-        }
+        facts = {key: _at(document, getattr(self, key)) for key in ("rpm", "first_sample") if getattr(self, key)}
         first_stamp = stamps[0] if isinstance(stamps, np.ndarray) and len(stamps) else stamps
         facts |= {"sample_rate": self._rate(document), "unit": self.unit, "time": self._seconds(first_stamp)}
         with np.errstate(all="ignore"):
-            frame = samples.build_frame(
-                facts, samples.to_samples(list(channels.values())) * self.scale, list(channels)
-            )
+            frame = samples.build_frame(facts, samples.to_samples(list(channels.values())) * self.scale, list(channels))
         recording = frame.recording
         if self.join == "time":
-            return point, self._by_time(
-                recording, stamps if isinstance(stamps, np.ndarray) else facts["time"]
-            )
+            return point, self._by_time(recording, stamps if isinstance(stamps, np.ndarray) else facts["time"])
         is_burst = self.join == "counter" and frame.first_sample is None
-        return point, [
-            Piece(recording, frame.first_sample, is_burst=is_burst, flaw=self._missing(document, recording))
-        ]
+        return point, [Piece(recording, frame.first_sample, is_burst=is_burst, flaw=self._missing(document, recording))]
 
     def _id_part(self, path: str, topic: str, document: Any) -> str:
         if path == "point":
@@ -166,17 +153,13 @@ class Sensor(BaseModel):
                 return moment and moment.timestamp()
             return None if stamp is None else float(stamp) * _SECONDS[self.time_unit]
         except (ValueError, TypeError, OverflowError) as error:
-            raise InputError(
-                f"the time {str(stamp)[:40]!r} is neither a number nor an ISO 8601 date"
-            ) from error
+            raise InputError(f"the time {str(stamp)[:40]!r} is neither a number nor an ISO 8601 date") from error
 
     def _by_time(self, recording: Recording, stamps: np.ndarray | float | None) -> list[Piece]:
         rate = recording.sample_rate
         if stamps is None:
             raise InputError("the message has no time to join it by")
-        if not isinstance(
-            stamps, np.ndarray
-        ):  # One stamp a message can show a lost message, but not a lost sample.
+        if not isinstance(stamps, np.ndarray):  # One stamp a message can show a lost message, but not a lost sample.
             return [Piece(recording, stamps * rate, len(recording) / 2, is_burst=False)]
         if len(stamps) != len(recording) or not (np.abs(stamps) < 1e19).all():
             raise InputError("there must be one time for each sample")
@@ -184,9 +167,7 @@ class Sensor(BaseModel):
         slack = 0.5 + (_SECONDS[self.time_unit] * rate if (stamps % 1 == 0).all() else 0)
         jumps = np.flatnonzero(np.abs(np.diff(places) - 1) > slack) + 1
         if len(jumps) >= _MAX_PIECES:
-            raise InputError(
-                f"the times in the message do not fit a rate of {rate:g} Hz; check time_unit and the rate"
-            )
+            raise InputError(f"the times in the message do not fit a rate of {rate:g} Hz; check time_unit and the rate")
         edges = pairwise([0, *jumps.tolist(), len(recording)])
         # The drift within a piece widens its slack: a clock a little off its nominal rate is not a gap.
         return [

@@ -72,10 +72,7 @@ class Monitor:
             memory.latest, memory.heard_at = found, job.arrived
             self._unread.append(found.model_copy(update={"windows": [], "reasons": []}))
             self._waveform(job, found, desired, time, learned=learned)
-            if (
-                abs(time - memory.reading_at) >= self._reporting.reading_interval
-                or len(self._unread) >= _MAX_UNREAD
-            ):
+            if abs(time - memory.reading_at) >= self._reporting.reading_interval or len(self._unread) >= _MAX_UNREAD:
                 self._read()
             if self._unsaved or learned or changed or job.is_burst or not self._unread:
                 self._save()
@@ -184,16 +181,12 @@ class Monitor:
             memory.alarm_waveforms = ALARM_WAVEFORMS if kind == "bearing" else max(memory.alarm_waveforms, 1)
         self._queue(Rank.ALARM, event.model_dump_json().encode())
 
-    def _waveform(
-        self, job: Job, found: Diagnosis, desired: DesiredPoint, time: float, *, learned: bool
-    ) -> None:
+    def _waveform(self, job: Job, found: Diagnosis, desired: DesiredPoint, time: float, *, learned: bool) -> None:
         memory = self.memory
         requested, memory.captures = desired.captures > memory.captures, desired.captures
         # A machine at rest, or a broken sensor, is no evidence of a bearing's fault.
         is_sound = found.state not in ("stopped", "bad_signal")
-        alarm = (
-            (memory.open_alarms.get("bearing") or memory.open_alarms.get("severity")) if is_sound else None
-        )
+        alarm = (memory.open_alarms.get("bearing") or memory.open_alarms.get("severity")) if is_sound else None
         alarm = alarm or (memory.open_alarms.get("signal") if found.state == "bad_signal" else None)
         sampled, confirms = self._baseline_sample(found) if learned else (False, [])
         causes = {
@@ -202,28 +195,28 @@ class Monitor:
             "request": requested,
             "routine": is_sound and abs(time - memory.waveform_at) >= self._reporting.waveform_interval,
         }
-        if not self._has_cloud or not (
-            cause := next((cause for cause, applies in causes.items() if applies), None)
-        ):
+        if not self._has_cloud or not (cause := next((cause for cause, applies in causes.items() if applies), None)):
             return
         memory.alarm_waveforms -= cause == "alarm"
         memory.waveform_at = time
         waveform = Waveform(
-            id=found.id, point=self.point, cause=cause, repairs=memory.repairs, alarm=alarm and alarm.alarm,
-            confirms=confirms, channels=[name[:100] for name in job.recording.channels], diagnosis=found,
-        )  # fmt: skip
+            id=found.id,
+            point=self.point,
+            cause=cause,
+            repairs=memory.repairs,
+            alarm=alarm and alarm.alarm,
+            confirms=confirms,
+            channels=[name[:100] for name in job.recording.channels],
+            diagnosis=found,
+        )
         body = waveform.model_dump_json().encode() + b"\n" + to_binary(Frame(job.recording))
         self._queue(Rank.ROUTINE_WAVEFORM if cause == "routine" and not alarm else Rank.WAVEFORM, body)
 
     def _baseline_sample(self, found: Diagnosis) -> tuple[bool, list[str]]:
         """Whether to send the recording that was just learned, and all that were sent if it completes its range."""
-        normal = next(
-            normal for normal in self.memory.baseline.ranges if normal.observations[-1].recording == found.id
-        )
+        normal = next(normal for normal in self.memory.baseline.ranges if normal.observations[-1].recording == found.id)
         sent = [
-            seen.recording
-            for seen in normal.observations[BASELINE_STRIDE - 1 :: BASELINE_STRIDE]
-            if seen.recording
+            seen.recording for seen in normal.observations[BASELINE_STRIDE - 1 :: BASELINE_STRIDE] if seen.recording
         ]
         return found.id in sent or normal.ready, sent if normal.ready else []
 
@@ -232,8 +225,7 @@ class Monitor:
             last = self._unread[-1]
             self.memory.reading_at = last.time.timestamp() if last.time else self.memory.heard_at
             self._queue(
-                Rank.READING,
-                summarise(self.point, self._unread, self.memory.reading_at).model_dump_json().encode(),
+                Rank.READING, summarise(self.point, self._unread, self.memory.reading_at).model_dump_json().encode()
             )
             self._unread = []
 
@@ -243,17 +235,12 @@ class Monitor:
 
     def _save(self) -> None:
         """If the disk fails, the newest alarms and readings wait in memory for the next try."""
-        items, self._unsaved = (
-            self._unsaved,
-            [item for item in self._unsaved if item.rank >= Rank.READING][-100:],
-        )
+        items, self._unsaved = (self._unsaved, [item for item in self._unsaved if item.rank >= Rank.READING][-100:])
         self._spool.write(items, {f"point/{self.point}": self.memory.model_dump_json()})
         self._unsaved = []
 
 
 def _reason(kind: AlarmKind, found: Diagnosis) -> str:
     if kind == "severity":
-        return (
-            f"The vibration is {found.worst('velocity_rms') or 0:.1f} mm/s RMS, in ISO zone {found.iso_zone}."
-        )
+        return f"The vibration is {found.worst('velocity_rms') or 0:.1f} mm/s RMS, in ISO zone {found.iso_zone}."
     return " ".join(found.reasons[:2])

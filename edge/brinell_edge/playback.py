@@ -30,16 +30,13 @@ class Player:
             part = recording.cut(start, start + step)
             rpm = part.rpm if part.speed is None else float(part.speed.mean())
             frame = Frame(
-                replace(part, rpm=rpm, time=part.time or datetime.now(UTC)),
-                None if self.bursts else self.position,
+                replace(part, rpm=rpm, time=part.time or datetime.now(UTC)), None if self.bursts else self.position
             )
             check_size(payload := to_json(frame) if self.as_json else to_binary(frame))
             self.publish(topic, payload)
             self.position += len(part)
             if self.pace:
-                time.sleep(
-                    max(0.0, began + (start + len(part)) / part.sample_rate / self.pace - time.monotonic())
-                )
+                time.sleep(max(0.0, began + (start + len(part)) / part.sample_rate / self.pace - time.monotonic()))
 
     def restart(self) -> None:
         """Start the counter again, so that what follows is not joined to what went before."""

@@ -57,9 +57,7 @@ class Spool:
                 raise InputError(f"the spool in {folder} was written by a newer Brinell; upgrade this one")
             self._db.executescript(f"{_SCHEMA} PRAGMA user_version = {FORMAT};")
         except sqlite3.DatabaseError as error:
-            raise InputError(
-                f"cannot open the spool in {folder} ({error}); is another agent using it?"
-            ) from error
+            raise InputError(f"cannot open the spool in {folder} ({error}); is another agent using it?") from error
         self.count, self._bytes = self._measure()
 
     def write(self, items: Sequence[Item] = (), memory: dict[str, str] | None = None) -> None:
@@ -70,10 +68,7 @@ class Spool:
                     for item in sorted(items, key=lambda item: -item.rank):
                         if self._make_room(item):
                             self._db.execute("INSERT INTO items (rank, point, body) VALUES (?, ?, ?)", item)
-                            self.count, self._bytes = (
-                                self.count + 1,
-                                self._bytes + len(item.body) + _ROW_BYTES,
-                            )
+                            self.count, self._bytes = (self.count + 1, self._bytes + len(item.body) + _ROW_BYTES)
                     self._db.executemany("REPLACE INTO memory VALUES (?, ?)", (memory or {}).items())
             except sqlite3.Error:
                 self.count, self._bytes = self._measure()
@@ -89,9 +84,7 @@ class Spool:
     def oldest(self, rank: Rank, limit: int) -> dict[int, Item]:
         with self._lock:
             query = "SELECT id, point, body FROM items WHERE rank = ? AND NOT held ORDER BY id LIMIT ?"
-            return {
-                key: Item(rank, point, body) for key, point, body in self._db.execute(query, (rank, limit))
-            }
+            return {key: Item(rank, point, body) for key, point, body in self._db.execute(query, (rank, limit))}
 
     def remove(self, keys: Iterable[int]) -> None:
         """Once the cloud has them."""
@@ -122,8 +115,7 @@ class Spool:
             name = f"evicted_{Rank(victim[1] if victim else item.rank).name.casefold()}s"
             if self._counters[name] % 1000 == 0:
                 log.warning(
-                    "The spool is full: %s. Restore the uplink or raise limits.spool_mb.",
-                    name.replace("_", " "),
+                    "The spool is full: %s. Restore the uplink or raise limits.spool_mb.", name.replace("_", " ")
                 )
             self._counters[name] += 1
             if not victim:

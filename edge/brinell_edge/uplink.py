@@ -28,9 +28,7 @@ class Uplink:
         self._client = httpx.Client(
             base_url=f"{cloud.url.rstrip('/')}/api/v1",
             headers={"Authorization": f"Bearer {cloud.token.get_secret_value()}"},
-            verify=ssl.create_default_context(cafile=cloud.ca_file)
-            if cloud.url.startswith("https")
-            else False,
+            verify=ssl.create_default_context(cafile=cloud.ca_file) if cloud.url.startswith("https") else False,
             trust_env=cloud.url.startswith("https"),  # A proxy would see a plain request's token.
             timeout=httpx.Timeout(POLL_SECONDS + 10, connect=5),
         )
@@ -52,15 +50,11 @@ class Uplink:
 
         self._forever("send to", step)
 
-    def keep_following(
-        self, revision: Callable[[], int], apply: Callable[[DesiredState | None], None]
-    ) -> None:
+    def keep_following(self, revision: Callable[[], int], apply: Callable[[DesiredState | None], None]) -> None:
         """``apply`` also runs after a poll that brought nothing new, to try a refused bundle again."""
 
         def step() -> None:
-            answer = self._client.get(
-                "/gateways/self/desired", params={"revision": revision(), "wait": POLL_SECONDS}
-            )
+            answer = self._client.get("/gateways/self/desired", params={"revision": revision(), "wait": POLL_SECONDS})
             changed = answer.raise_for_status().status_code == 200
             if changed:
                 self._released_at = 0
@@ -99,11 +93,7 @@ class Uplink:
         else:
             points = Receipt.model_validate_json(answer.raise_for_status().content).refused
             refused = {key for key, item in items.items() if item.point in points}
-            why = (
-                f"these points belong to another gateway, or are too many: {', '.join(points[:10])}"
-                if points
-                else ""
-            )
+            why = f"these points belong to another gateway, or are too many: {', '.join(points[:10])}" if points else ""
         self._spool.remove(items.keys() - refused)
         self._spool.hold(refused)
         if why:
@@ -118,11 +108,7 @@ class Uplink:
                 if self._stopping.is_set():
                     return
                 is_status = isinstance(error, httpx.HTTPStatusError)
-                cause = (
-                    f"{error.response.status_code} {error.response.text[:200]}"
-                    if is_status
-                    else repr(error)[:200]
-                )  # type: ignore[attr-defined]
+                cause = f"{error.response.status_code} {error.response.text[:200]}" if is_status else repr(error)[:200]  # type: ignore[attr-defined]
                 self._note(verb, f"Cannot {verb} the cloud: {cause}")
                 self.is_connected = False
                 self._stopping.wait(random.uniform(pause / 2, pause))

@@ -42,9 +42,7 @@ class Bearing:
         if not (3 <= balls <= 500 and balls == int(balls)):
             raise InputError(f"a bearing has a whole number of balls from 3 to 500, not {balls:g}")
         if not 0 < ball_diameter < pitch_diameter <= 1000 * ball_diameter < math.inf:
-            raise InputError(
-                "the ball diameter must be above 0 and below the pitch diameter, in the same unit"
-            )
+            raise InputError("the ball diameter must be above 0 and below the pitch diameter, in the same unit")
         if not 0 <= contact_angle <= 90:
             raise InputError(f"the contact angle must be from 0 to 90 degrees, not {contact_angle:g}")
         ratio = ball_diameter / pitch_diameter * math.cos(math.radians(contact_angle))
@@ -56,14 +54,10 @@ class Bearing:
         )
 
     @classmethod
-    def from_orders(
-        cls, bpfo: float, bpfi: float, bsf: float | None = None, ftf: float | None = None
-    ) -> "Bearing":
+    def from_orders(cls, bpfo: float, bpfi: float, bsf: float | None = None, ftf: float | None = None) -> "Bearing":
         """From a maker's table. BSF and FTF follow from the other two if the contact angle is 0."""
         if not 1 < bpfo < bpfi < 500:
-            raise InputError(
-                "bpfo and bpfi are orders (multiples of the shaft speed, not Hz), with 1 < bpfo < bpfi"
-            )
+            raise InputError("bpfo and bpfi are orders (multiples of the shaft speed, not Hz), with 1 < bpfo < bpfi")
         ratio = (bpfi - bpfo) / (bpfi + bpfo)
         bsf = (1 - ratio**2) / (2 * ratio) if bsf is None else bsf
         ftf = (1 - ratio) / 2 if ftf is None else ftf
@@ -94,9 +88,7 @@ class Bearing:
 
     def order(self, part: Part) -> float:
         """Impacts per shaft turn. A damaged ball strikes both races, so twice per spin."""
-        return {"inner_race": self.bpfi, "outer_race": self.bpfo, "ball": 2 * self.bsf, "cage": self.ftf}[
-            part
-        ]
+        return {"inner_race": self.bpfi, "outer_race": self.bpfo, "ball": 2 * self.bsf, "cage": self.ftf}[part]
 
 
 def _checked(text: str) -> str:

@@ -60,15 +60,11 @@ def _structure(machine: np.random.Generator, frequencies: np.ndarray) -> np.ndar
     for low, high in ((900, 1600), (2200, 3200), (3600, 4800)):
         ratio = frequencies / machine.uniform(low, high)
         damping = machine.uniform(0.02, 0.06)
-        response += (
-            machine.uniform(2, 6, (3, 1)) * (2 * damping * ratio) / (1 - ratio**2 + 2j * damping * ratio)
-        )
+        response += machine.uniform(2, 6, (3, 1)) * (2 * damping * ratio) / (1 - ratio**2 + 2j * damping * ratio)
     return response
 
 
-def _impacts(
-    part: Part, bearing: Bearing, turns: np.ndarray, slip: float, chance: np.random.Generator
-) -> np.ndarray:
+def _impacts(part: Part, bearing: Bearing, turns: np.ndarray, slip: float, chance: np.random.Generator) -> np.ndarray:
     """One impulse each time the defect is struck, harder inside the load zone."""
     # A cage that lags makes balls pass the outer race less often and the inner race more often.
     order = bearing.order(part)

@@ -15,9 +15,7 @@ def check_writable(path: Path, inputs: Iterable[Path] = ()) -> None:
     folder = next(parent for parent in path.absolute().parents if parent.exists())
     if path.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK):
         raise InputError(f"cannot write {path}; give the name of a file in a folder that can be written")
-    if path.exists() and (
-        not path.is_file() or any(other.exists() and path.samefile(other) for other in inputs)
-    ):
+    if path.exists() and (not path.is_file() or any(other.exists() and path.samefile(other) for other in inputs)):
         raise InputError(f"{path} is an input or not a plain file; write the result somewhere else")
 
 

@@ -54,9 +54,7 @@ def open_session(db: Database, caller: Caller) -> str:
 
 def close_session(db: Database, secret: str) -> None:
     with db.write() as connection:
-        connection.execute(
-            tokens.delete().where(tokens.c.digest == digest(secret), tokens.c.parent.is_not(None))
-        )
+        connection.execute(tokens.delete().where(tokens.c.digest == digest(secret), tokens.c.parent.is_not(None)))
 
 
 def identify(db: Database, secret: str) -> Caller:
@@ -72,9 +70,7 @@ def revoke(db: Database, token: str, actor: str) -> None:
     with db.write() as connection:
         name = one(connection, tokens, "token", id=token)["name"]
         affected = or_(tokens.c.id == token, tokens.c.parent == token)
-        connection.execute(
-            tokens.update().where(affected, tokens.c.revoked.is_(None)).values(revoked=time.time())
-        )
+        connection.execute(tokens.update().where(affected, tokens.c.revoked.is_(None)).values(revoked=time.time()))
         audit.record(connection, actor, "token.revoke", token, name=name)
 
 

@@ -47,12 +47,7 @@ def sign_in(request: Request, response: Response, service: Cloud, caller: Viewer
     """Trade a token for the console's cookie."""
     secret = tokens.open_session(service.db, caller)
     response.set_cookie(
-        COOKIE,
-        secret,
-        tokens.SESSION_SECONDS,
-        httponly=True,
-        samesite="lax",
-        secure=request.url.scheme == "https",
+        COOKIE, secret, tokens.SESSION_SECONDS, httponly=True, samesite="lax", secure=request.url.scheme == "https"
     )
 
 

@@ -29,31 +29,20 @@ async def diagnose_recording(request: Request) -> Response:
     state = request.app.state
     rollout = await state.memo.get(state.service.registry.rollout)
     answer = await with_upload(
-        request,
-        Options,
-        lambda options, opener, _: judge(state.service, rollout, options, opener)[2].model_dump_json(),
+        request, Options, lambda options, opener, _: judge(state.service, rollout, options, opener)[2].model_dump_json()
     )
     return Response(answer, media_type="application/json")
 
 
 def judge(
-    service: Service,
-    rollout: Rollout,
-    options: Options,
-    opener: Callable[[list[str] | None], Source | Recording],
+    service: Service, rollout: Rollout, options: Options, opener: Callable[[list[str] | None], Source | Recording]
 ) -> tuple[Source | Recording, Nameplate, Diagnosis]:
     """A model that was asked for must fit. One that merely applies is left out if it does not, with a reason."""
-    settings = (
-        points.get(service.db, options.point)["settings"] if options.point else {"model": DEFAULT_MODEL}
-    )
+    settings = points.get(service.db, options.point)["settings"] if options.point else {"model": DEFAULT_MODEL}
     nameplate, name, notes = options.nameplate(settings), options.model or settings["model"], []
     if options.model not in (None, "none", *rollout.active):
         raise NotFoundError(f"there is no model {options.model} with an active version")
-    model = (
-        versions.loaded(service, rollout.active[name].digest)
-        if name in rollout.active and name != "none"
-        else None
-    )
+    model = versions.loaded(service, rollout.active[name].digest) if name in rollout.active and name != "none" else None
     opened = opener(model.card.channel_names if model else None)
     try:
         if model:

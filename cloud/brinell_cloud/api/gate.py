@@ -96,11 +96,7 @@ class Gate:
         scheme, _, secret = request.headers.get("authorization", "").partition(" ")
         if scheme.casefold() != "bearer":
             secret = request.cookies.get(COOKIE, "")
-            if (
-                secret
-                and request.scope["method"] not in ("GET", "HEAD")
-                and CSRF_HEADER not in request.headers
-            ):
+            if secret and request.scope["method"] not in ("GET", "HEAD") and CSRF_HEADER not in request.headers:
                 raise ForbiddenError("the request did not come from the console")
         try:
             if not secret:

@@ -31,9 +31,7 @@ class Watcher:
         seen = None
         while True:
             with suppress(Exception):  # With the database down there is nothing to announce.
-                if (
-                    revision := await run_in_threadpool(service.registry.revision)
-                ) != seen or self.is_closing:
+                if (revision := await run_in_threadpool(service.registry.revision)) != seen or self.is_closing:
                     seen, waiting, self.changed = revision, self.changed, asyncio.Event()
                     waiting.set()
             await asyncio.sleep(_LOOK_SECONDS)
@@ -58,9 +56,7 @@ def get_gateway(gateway: NameInPath, service: Cloud, _: Viewer) -> Any:
     return gateways.get(service, gateway)
 
 
-@router.get(
-    "/self/desired", response_model=DesiredState, responses={204: {"description": "Nothing has changed."}}
-)
+@router.get("/self/desired", response_model=DesiredState, responses={204: {"description": "Nothing has changed."}})
 async def get_desired_state(
     request: Request,
     service: Cloud,
@@ -77,17 +73,14 @@ async def get_desired_state(
                 if (rollout := await run_in_threadpool(service.registry.rollout)).revision != revision:
                     deadline.reschedule(None)
                     own = await run_in_threadpool(points.desired, service.db, gateway)
-                    return DesiredState(
-                        revision=rollout.revision, points=own, models=rollout.for_gateway(gateway)
-                    )
+                    return DesiredState(revision=rollout.revision, points=own, models=rollout.for_gateway(gateway))
                 deadline.reschedule(deadline.when() or asyncio.get_running_loop().time() + wait)
                 await changed.wait()
     return Response(status_code=204)
 
 
 @router.post(
-    "/self/events",
-    openapi_extra={"requestBody": {"content": {"application/json": {"schema": {"type": "object"}}}}},
+    "/self/events", openapi_extra={"requestBody": {"content": {"application/json": {"schema": {"type": "object"}}}}}
 )
 async def send_events(request: Request, service: Cloud, caller: Gateway) -> Receipt:
     """A gateway's status, readings and alarm events."""

@@ -65,15 +65,11 @@ def get_model(model: NameInPath, service: Cloud, _: Viewer) -> Any:
 
 
 @router.get("/models/{model}/versions", response_model=schemas.Page[schemas.Version])
-def list_versions(
-    model: NameInPath, service: Cloud, _: Viewer, limit: Limit = 100, offset: Offset = 0
-) -> Any:
+def list_versions(model: NameInPath, service: Cloud, _: Viewer, limit: Limit = 100, offset: Offset = 0) -> Any:
     return versions.history(service.db, model, limit, offset)
 
 
-@router.post(
-    "/models/{model}/versions", status_code=201, response_model=schemas.VersionInFull, openapi_extra=_BUNDLE
-)
+@router.post("/models/{model}/versions", status_code=201, response_model=schemas.VersionInFull, openapi_extra=_BUNDLE)
 async def upload_version(model: NameInPath, request: Request, service: Cloud, caller: Operator) -> Any:
     """Add a bundle from `brinell train`. It becomes active only if it is the model's first."""
     return await run_in_threadpool(versions.upload, service, model, await request.body(), caller.name)
@@ -101,9 +97,7 @@ def roll_back(model: NameInPath, service: Cloud, caller: Operator) -> Any:
 
 
 @router.put("/models/{model}/pins/{gateway}", response_model=schemas.Model)
-def pin_version(
-    model: NameInPath, gateway: NameInPath, body: VersionChoice, service: Cloud, caller: Operator
-) -> Any:
+def pin_version(model: NameInPath, gateway: NameInPath, body: VersionChoice, service: Cloud, caller: Operator) -> Any:
     return versions.pin(service, model, gateway, body.version, caller.name)
 
 

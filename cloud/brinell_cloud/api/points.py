@@ -33,9 +33,14 @@ class Repair(schemas.Body):
 
 @router.get("/points", response_model=schemas.Page[schemas.Point])
 def list_points(
-    service: Cloud, _: Viewer, gateway: Name | None = None, state: Text | None = None, search: Text | None = None,
-    limit: Limit = 100, offset: Offset = 0,
-) -> Any:  # fmt: skip
+    service: Cloud,
+    _: Viewer,
+    gateway: Name | None = None,
+    state: Text | None = None,
+    search: Text | None = None,
+    limit: Limit = 100,
+    offset: Offset = 0,
+) -> Any:
     """Worst first."""
     found = points.listed(service.db, gateway=gateway, state=state, search=search)
     return {"items": found[offset : offset + limit], "total": len(found)}
@@ -54,8 +59,7 @@ def get_point(point: NameInPath, service: Cloud, _: Viewer) -> Any:
 @router.patch("/points/{point}", response_model=schemas.Point)
 def change_point(point: NameInPath, body: PointChanges, service: Cloud, caller: Operator) -> Any:
     return _synced(
-        service,
-        points.change(service.db, point, body.model_dump(mode="json", exclude_unset=True), caller.name),
+        service, points.change(service.db, point, body.model_dump(mode="json", exclude_unset=True), caller.name)
     )
 
 
@@ -73,25 +77,32 @@ def record_repair(point: NameInPath, service: Cloud, caller: Operator, body: Rep
 
 @router.get("/readings", response_model=schemas.Page[schemas.Reading])
 def list_readings(
-    service: Cloud, _: Viewer, point: Name, since: datetime | None = None, until: datetime | None = None,
-    limit: Limit = 100, offset: Offset = 0,
-) -> Any:  # fmt: skip
+    service: Cloud,
+    _: Viewer,
+    point: Name,
+    since: datetime | None = None,
+    until: datetime | None = None,
+    limit: Limit = 100,
+    offset: Offset = 0,
+) -> Any:
     return readings.listed(service.db, point, *_between(since, until), limit, offset)
 
 
 @router.get("/readings/trend")
 def get_trend(
-    service: Cloud, _: Viewer, point: Name, since: datetime | None = None, until: datetime | None = None,
+    service: Cloud,
+    _: Viewer,
+    point: Name,
+    since: datetime | None = None,
+    until: datetime | None = None,
     buckets: Annotated[int, Query(ge=2, le=5000)] = 500,
-) -> dict[str, Any]:  # fmt: skip
+) -> dict[str, Any]:
     """Each series' highest value in equal steps of time, as columns. `time` is in seconds since 1970."""
     return readings.trend(service.db, point, *_between(since, until), buckets)
 
 
 def _between(since: datetime | None, until: datetime | None) -> tuple[float, float]:
-    start, end = (
-        moment and moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() for moment in (since, until)
-    )
+    start, end = (moment and moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() for moment in (since, until))
     return start or 0.0, 5e9 if end is None else end
 
 

@@ -44,37 +44,35 @@ class Labelling(schemas.Body):
 async def add_recording(request: Request, service: Cloud, caller: Operator) -> Any:
     """Diagnose a recording and keep it, with its label if one is given."""
 
-    def add(
-        options: NewRecording, opener: Callable[[list[str] | None], Source | Recording], name: str | None
-    ) -> Any:
+    def add(options: NewRecording, opener: Callable[[list[str] | None], Source | Recording], name: str | None) -> Any:
         opened, nameplate, found = judge(service, service.registry.rollout(), options, opener)
         recording = with_speed(opened.whole() if isinstance(opened, Source) else opened, nameplate)
         facts = options.model_dump(include={"point", "specimen", "condition"}) | nameplate.model_dump(
             include={"bearing", "machine_class"}
         )
-        return recordings.add(
-            service, recording, found, options.label, options.fault, caller.name, name=name, **facts
-        )
+        return recordings.add(service, recording, found, options.label, options.fault, caller.name, name=name, **facts)
 
     return await with_upload(request, NewRecording, add)
 
 
 @router.get("", response_model=schemas.Page[schemas.Recording])
 def list_recordings(
-    service: Cloud, _: Viewer, point: Name | None = None, label: Text | None = None, labelled: bool | None = None,
-    alarm: Annotated[Id | None, Query()] = None, limit: Limit = 100, offset: Offset = 0,
-) -> Any:  # fmt: skip
-    return recordings.listed(
-        service.db, limit, offset, labelled=labelled, point=point, label=label, alarm=alarm
-    )
+    service: Cloud,
+    _: Viewer,
+    point: Name | None = None,
+    label: Text | None = None,
+    labelled: bool | None = None,
+    alarm: Annotated[Id | None, Query()] = None,
+    limit: Limit = 100,
+    offset: Offset = 0,
+) -> Any:
+    return recordings.listed(service.db, limit, offset, labelled=labelled, point=point, label=label, alarm=alarm)
 
 
 @router.post("/labels")
 def label_recordings(body: Labelling, service: Cloud, caller: Operator) -> dict[str, int]:
     return {
-        "labelled": recordings.label(
-            service.db, body.recordings, body.label, body.fault, body.specimen, caller.name
-        )
+        "labelled": recordings.label(service.db, body.recordings, body.label, body.fault, body.specimen, caller.name)
     }
 
 

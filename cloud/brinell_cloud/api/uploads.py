@@ -55,8 +55,7 @@ class Options(Body):
         if self.rpm_low or self.rpm_high:
             given |= {"rpm": None, "rpm_range": (self.rpm_low, self.rpm_high)}
         return validated(
-            Nameplate,
-            **{name: value for name, value in known.items() if name in Nameplate.model_fields} | given,
+            Nameplate, **{name: value for name, value in known.items() if name in Nameplate.model_fields} | given
         )
 
 
@@ -66,12 +65,8 @@ def documented(options: type[Options]) -> dict[str, Any]:
     axes = {axis: {"type": "array", "items": {"type": "number"}} for axis in samples.AXES}
     file = {"type": "string", "format": "binary"}
     content = {
-        "multipart/form-data": {
-            "schema": {"type": "object", "properties": {"file": file}, "required": ["file"]}
-        },
-        "application/json": {
-            "schema": {"type": "object", "properties": {"sample_rate": {"type": "number"}} | axes}
-        },
+        "multipart/form-data": {"schema": {"type": "object", "properties": {"file": file}, "required": ["file"]}},
+        "application/json": {"schema": {"type": "object", "properties": {"sample_rate": {"type": "number"}} | axes}},
         "application/octet-stream": {"schema": file},
     }
     query = [{"name": name, "in": "query", "schema": schema} for name, schema in fields.items()]
@@ -88,9 +83,7 @@ async def with_upload(
     limiter = request.app.state.analyses
     if not request.headers.get("content-type", "").startswith("multipart/"):
         body = await request.body()
-        return await to_thread.run_sync(
-            lambda: use(*_from_message(schema, query, body), None), limiter=limiter
-        )
+        return await to_thread.run_sync(lambda: use(*_from_message(schema, query, body), None), limiter=limiter)
     async with request.form(max_files=1, max_fields=50) as form:
         if not isinstance(file := form.get("file"), UploadFile):
             raise InputError("the form needs the recording in a field named file")
@@ -98,9 +91,9 @@ async def with_upload(
             schema, **query | {key: value for key, value in form.items() if key != "file" and value != ""}
         )
         name = (
-            "".join(filter(str.isprintable, PurePosixPath((file.filename or "").replace("\\", "/")).name))[
-                -60:
-            ].lstrip(".")
+            "".join(filter(str.isprintable, PurePosixPath((file.filename or "").replace("\\", "/")).name))[-60:].lstrip(
+                "."
+            )
             or "upload"
         )
 
@@ -111,25 +104,17 @@ async def with_upload(
         return await to_thread.run_sync(run, limiter=limiter)
 
 
-def _from_message(
-    schema: type[Asked], query: dict[str, Any], body: bytes
-) -> tuple[Asked, Callable[[Any], Recording]]:
+def _from_message(schema: type[Asked], query: dict[str, Any], body: bytes) -> tuple[Asked, Callable[[Any], Recording]]:
     if body.startswith(samples.MAGIC):
         recording = samples.decode(body).recording
     else:
         document = samples.parse_json(body)
-        recording = samples.from_document(
-            query | document if isinstance(document, dict) else document
-        ).recording
+        recording = samples.from_document(query | document if isinstance(document, dict) else document).recording
         query = {key: value for key, value in document.items() if key not in _SAMPLE_KEYS} | query
     options = validated(schema, **query)
     if options.channels:
         raise InputError("channels applies to files; in a message, send only the axes that are wanted")
-    changes = {
-        name: value
-        for name in ("sample_rate", "unit", "rpm")
-        if (value := getattr(options, name)) is not None
-    }
+    changes = {name: value for name in ("sample_rate", "unit", "rpm") if (value := getattr(options, name)) is not None}
     return options, lambda _: replace(recording, **changes) if changes else recording
 
 

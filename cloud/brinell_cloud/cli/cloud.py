@@ -28,9 +28,7 @@ from brinell_cloud.service import Service, open_service
 from brinell_cloud.settings import Settings
 from brinell_cloud.store import backup as archives
 
-app = new_app(
-    "Run and look after the cloud service. Its settings are BRINELL_* variables; see docs/reference.md."
-)
+app = new_app("Run and look after the cloud service. Its settings are BRINELL_* variables; see docs/reference.md.")
 token_app = new_app("Issue, list and revoke tokens.")
 app.add_typer(token_app, name="token")
 _ACTOR = "command line"
@@ -45,15 +43,8 @@ class _Server(uvicorn.Server):
     """Ends the long polls first, or stopping would wait for them."""
 
     def __init__(self, web: FastAPI, trusted_proxies: str) -> None:
-        options = {
-            "log_config": None,
-            "access_log": False,
-            "server_header": False,
-            "timeout_graceful_shutdown": 10,
-        }
-        super().__init__(
-            uvicorn.Config(web, forwarded_allow_ips=trusted_proxies, timeout_keep_alive=75, **options)
-        )  # type: ignore[arg-type]
+        options = {"log_config": None, "access_log": False, "server_header": False, "timeout_graceful_shutdown": 10}
+        super().__init__(uvicorn.Config(web, forwarded_allow_ips=trusted_proxies, timeout_keep_alive=75, **options))  # type: ignore[arg-type]
         self._web = web
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
@@ -84,9 +75,7 @@ def serve(
         ) from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     if not tokens.listed(service.db, 1, 0)["total"]:
-        log.warning(
-            "There is no token yet. Make the first with: brinell cloud token issue <your name> --role admin"
-        )
+        log.warning("There is no token yet. Make the first with: brinell cloud token issue <your name> --role admin")
     stopping = threading.Event()
     if not service.settings.redis_url if worker is None else worker:
         _keep_worker(stopping)
@@ -143,9 +132,7 @@ def list_tokens() -> None:
     """Show each token's id, role and name."""
     for token in tokens.listed(_service().db, 100_000, 0)["items"]:
         print(
-            printable(
-                f"{token['id']}  {token['role']:<8}  {token['name']}{'  (revoked)' if token['revoked'] else ''}"
-            )
+            printable(f"{token['id']}  {token['role']:<8}  {token['name']}{'  (revoked)' if token['revoked'] else ''}")
         )
 
 

@@ -34,15 +34,18 @@ def evaluate(
     seed: shared.Seed = 0,
     options: shared.Options = None,
     as_json: Json = False,
-    report: Annotated[
-        Path | None, typer.Option(metavar="OUT.html", help="Write a page with the details.")
-    ] = None,
+    report: Annotated[Path | None, typer.Option(metavar="OUT.html", help="Write a page with the details.")] = None,
 ) -> None:
     """Score a method. Scaling, selection and tuning see the training side of the split only."""
     settings = validated(
-        TrainingSettings, method=method, window=window, windows_per_file=windows_per_file,
-        split=split, seed=seed, options=shared.method_options(options),
-    )  # fmt: skip
+        TrainingSettings,
+        method=method,
+        window=window,
+        windows_per_file=windows_per_file,
+        split=split,
+        seed=seed,
+        options=shared.method_options(options),
+    )
     if snr_db is not None and not -100 <= snr_db <= 200:
         raise InputError(f"--snr-db must be from -100 to 200, not {snr_db}")
     if report:
@@ -67,9 +70,7 @@ def _text(summary: dict[str, Any]) -> str:
         f"RMS alone  {summary['rms_baseline']:.2%}",
     ]
     if verdicts := summary["verdicts"]:
-        lines.append(
-            "Verdicts   {right} recordings right, {wrong} wrong, {undecided} undecided".format(**verdicts)
-        )
+        lines.append("Verdicts   {right} recordings right, {wrong} wrong, {undecided} undecided".format(**verdicts))
     weakest = sorted(summary["classes"].items(), key=lambda item: item[1]["recall"])[:5]
     missed = ", ".join(f"{label} {scores['recall']:.0%}" for label, scores in weakest if scores["recall"] < 1)
     return "\n".join(lines + [f"Weakest    {missed}"] * bool(missed))

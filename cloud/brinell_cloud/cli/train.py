@@ -35,12 +35,7 @@ def train(
 ) -> None:
     """Score a method on held-out data, then train it on everything and write the bundle."""
     settings = validated(
-        TrainingSettings,
-        method=method,
-        window=window,
-        split=split,
-        seed=seed,
-        options=shared.method_options(options),
+        TrainingSettings, method=method, window=window, split=split, seed=seed, options=shared.method_options(options)
     )
     check_writable(out, [manifest, *(row.file for row in read_manifest(manifest))])
     name = re.sub(r"[^\w.-]", "-", out.stem)

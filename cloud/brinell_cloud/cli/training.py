@@ -19,14 +19,10 @@ from brinell_cloud.training.settings import Progress, Split
 Manifest = Annotated[Path, typer.Argument(help="A CSV with a file and a label in each row.")]
 Method = Annotated[str, typer.Option(metavar="NAME", help=f"One of {', '.join(RECIPES)}.")]
 Window = Annotated[int, typer.Option(metavar="N", help="Samples in the classifier's input.")]
-WindowsPerFile = Annotated[
-    int | None, typer.Option(metavar="N", help="By default they overlap by three quarters.")
-]
+WindowsPerFile = Annotated[int | None, typer.Option(metavar="N", help="By default they overlap by three quarters.")]
 SplitChoice = Annotated[Split | None, typer.Option(help="By default the strictest that the data allows.")]
 Seed = Annotated[int, typer.Option(metavar="N", help="The same seed gives the same result.")]
-Options = Annotated[
-    list[str] | None, typer.Option("--option", metavar="KEY=VALUE", help="A setting of the method.")
-]
+Options = Annotated[list[str] | None, typer.Option("--option", metavar="KEY=VALUE", help="A setting of the method.")]
 
 
 def method_options(pairs: list[str] | None) -> dict[str, str]:
@@ -36,9 +32,7 @@ def method_options(pairs: list[str] | None) -> dict[str, str]:
 
 
 def user_cache() -> FeatureCache:
-    return FeatureCache(
-        Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "brinell" / "features"
-    )
+    return FeatureCache(Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "brinell" / "features")
 
 
 @contextmanager
@@ -50,9 +44,5 @@ def progress_bar() -> Iterator[Progress]:
         task = bar.add_task("Reading", total=None, best="")
         # Half a step short, or the clock would stop at the end of the first stage.
         yield lambda stage, done, total, best: bar.update(
-            task,
-            description=stage,
-            completed=done,
-            total=total + 0.5,
-            best="" if best is None else f"cost {best:.4f}",
+            task, description=stage, completed=done, total=total + 0.5, best="" if best is None else f"cost {best:.4f}"
         )

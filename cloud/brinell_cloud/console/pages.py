@@ -33,8 +33,7 @@ router = APIRouter()
 PAGE = 50
 _ALL = 10_000
 _STATIC = ASSETS | {
-    name: files("brinell_cloud.console") / "static" / name
-    for name in ("console.css", "console.js", "icon.svg")
+    name: files("brinell_cloud.console") / "static" / name for name in ("console.css", "console.js", "icon.svg")
 }
 _CHOICES = {"machine_classes": get_args(MachineClass), "catalogue": list(CATALOGUE)}
 
@@ -62,43 +61,39 @@ def plant_page(request: Request, service: Cloud, _: Viewer, search: Text = "", s
         if state in ("", point["state"]):
             machines[point["settings"]["machine"]].append(point)
     counts = Counter(point["state"] for point in found)
-    return render(
-        request, "plant", machines=machines, counts=counts, states=points.STATES, search=search, state=state
-    )
+    return render(request, "plant", machines=machines, counts=counts, states=points.STATES, search=search, state=state)
 
 
 @router.get("/points/{point}")
 def point_page(
-    point: NameInPath,
-    request: Request,
-    service: Cloud,
-    _: Viewer,
-    days: Annotated[int, Query(ge=1, le=10_000)] = 30,
+    point: NameInPath, request: Request, service: Cloud, _: Viewer, days: Annotated[int, Query(ge=1, le=10_000)] = 30
 ) -> Response:
     row, history = points.get(service.db, point), alarms.listed(service.db, 20, 0, point=point)["items"]
     trend = readings.trend(service.db, point, time.time() - days * 86_400, 5e9, 400)
     return render(
-        request, "point", point=row, found=_diagnosis(row), alarms=history, days=days, trends=trend_figures(row, trend, history),
-        stored=recordings.listed(service.db, 12, 0, point=point)["items"], models=versions.listed(service.db, _ALL, 0)["items"], **_CHOICES,
-    )  # fmt: skip
+        request,
+        "point",
+        point=row,
+        found=_diagnosis(row),
+        alarms=history,
+        days=days,
+        trends=trend_figures(row, trend, history),
+        stored=recordings.listed(service.db, 12, 0, point=point)["items"],
+        models=versions.listed(service.db, _ALL, 0)["items"],
+        **_CHOICES,
+    )
 
 
 @router.get("/points/{point}/evidence")
 def point_evidence(
-    point: NameInPath,
-    request: Request,
-    service: Cloud,
-    _: Viewer,
-    at: Annotated[float, Query(ge=0, le=5e9)] = 5e9,
+    point: NameInPath, request: Request, service: Cloud, _: Viewer, at: Annotated[float, Query(ge=0, le=5e9)] = 5e9
 ) -> Response:
     """A part of a page: the stored waveform that is nearest to a moment."""
     return render(request, "evidence", **_evidence(service, recordings.nearest(service.db, point, at)))
 
 
 @router.get("/alarms")
-def alarms_page(
-    request: Request, service: Cloud, _: Viewer, closed: bool = False, offset: Offset = 0
-) -> Response:
+def alarms_page(request: Request, service: Cloud, _: Viewer, closed: bool = False, offset: Offset = 0) -> Response:
     found = alarms.listed(service.db, PAGE, offset, closed=closed)
     settings = {point["id"]: point["settings"] for point in points.listed(service.db)}
     return render(request, "alarms", found=found, settings=settings, closed=closed, offset=offset, size=PAGE)
@@ -155,9 +150,15 @@ def models_page(request: Request, service: Cloud, _: Viewer) -> Response:
     jobs = records.listed(service.db, 5, 0)["items"]
     curves = (jobs[0]["progress"] or {}).get("curves") if jobs and jobs[0]["state"] == "running" else None
     return render(
-        request, "models", models=models, jobs=jobs, search=curves and search_figure(curves), methods=list(RECIPES),
-        classes=recordings.classes(service.db), running=_running(service),
-    )  # fmt: skip
+        request,
+        "models",
+        models=models,
+        jobs=jobs,
+        search=curves and search_figure(curves),
+        methods=list(RECIPES),
+        classes=recordings.classes(service.db),
+        running=_running(service),
+    )
 
 
 @router.get("/models/{model}/{version}")
@@ -174,10 +175,7 @@ def version_page(
         versions.get(service.db, model, number)
         for number in dict.fromkeys((version, against or line["active"] or version))
     ]
-    figures = [
-        confusion_figure(shown[0]["labels"], shown[0]["score"]["confusion"]),
-        search_figure(shown[0]["curves"]),
-    ]
+    figures = [confusion_figure(shown[0]["labels"], shown[0]["score"]["confusion"]), search_figure(shown[0]["curves"])]
     return render(
         request,
         "version",
@@ -197,12 +195,7 @@ def gateways_page(request: Request, service: Cloud, _: Viewer) -> Response:
 def access_page(request: Request, service: Cloud, _: Admin, offset: Offset = 0) -> Response:
     trail = audit.trail(service.db, PAGE, offset)
     return render(
-        request,
-        "access",
-        tokens=tokens.listed(service.db, _ALL, 0)["items"],
-        trail=trail,
-        offset=offset,
-        size=PAGE,
+        request, "access", tokens=tokens.listed(service.db, _ALL, 0)["items"], trail=trail, offset=offset, size=PAGE
     )
 
 
@@ -231,8 +224,6 @@ def _evidence(service: Service, row: Row | None) -> dict[str, Any]:
 def _running(service: Service) -> Counter[tuple[str, int]]:
     """How many gateways report each version."""
     reports = (
-        gateway["status"]["models"]
-        for gateway in gateways.listed(service, _ALL, 0)["items"]
-        if gateway["status"]
+        gateway["status"]["models"] for gateway in gateways.listed(service, _ALL, 0)["items"] if gateway["status"]
     )
     return Counter((name, model["version"]) for models in reports for name, model in models.items())

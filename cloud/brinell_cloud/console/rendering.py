@@ -48,8 +48,7 @@ def render(request: Request, template: str, status: int = 200, **values: Any) ->
     role = caller.role if caller else None
     rights = {"can_operate": role in ("operator", "admin"), "is_admin": role == "admin"}
     return HTMLResponse(
-        _PAGES.get_template(f"{template}.html").render(request=request, caller=caller, **rights, **values),
-        status,
+        _PAGES.get_template(f"{template}.html").render(request=request, caller=caller, **rights, **values), status
     )
 
 

@@ -27,11 +27,7 @@ def trend_figures(point: Row, trend: Row, alarms: list[Row]) -> list[Figure]:
         return {"name": name, "x": times, "y": trend[key]} | style
 
     def level(name: str, value: float, colour: str) -> dict[str, Any]:
-        style = {
-            "mode": "lines",
-            "line": {"width": 1, "dash": "dash", "color": colour},
-            "hoverinfo": "name+y",
-        }
+        style = {"mode": "lines", "line": {"width": 1, "dash": "dash", "color": colour}, "hoverinfo": "name+y"}
         return {"name": name, "x": [times[0], times[-1]], "y": [value, value]} | style
 
     def chart(heading: str, axis: str, traces: list[dict[str, Any]]) -> Figure:
@@ -45,12 +41,7 @@ def trend_figures(point: Row, trend: Row, alarms: list[Row]) -> list[Figure]:
             "hoverinfo": "x+text",
             "marker": {"symbol": "triangle-down", "size": 11, "color": "#b42318"},
         }
-        layout = {
-            "xaxis": {"type": "date"},
-            "yaxis": {"rangemode": "tozero"},
-            "showlegend": True,
-            "hoverdistance": -1,
-        }
+        layout = {"xaxis": {"type": "date"}, "yaxis": {"rangemode": "tozero"}, "showlegend": True, "hoverdistance": -1}
         return figure(heading, "Local time", axis, traces + [marks] * bool(shown), **layout)
 
     baseline = ((point["diagnosis"] or {}).get("baseline") or {}).get("rms")
@@ -63,9 +54,7 @@ def trend_figures(point: Row, trend: Row, alarms: list[Row]) -> list[Figure]:
     overall = [series("RMS", "rms"), *([level("Baseline", baseline, GREY)] if baseline else [])]
     figures = [
         chart(
-            "Evidence for each part",
-            "Score (1 is a clear signature)",
-            [*evidence, level("Clear signature", 1, GREY)],
+            "Evidence for each part", "Score (1 is a clear signature)", [*evidence, level("Clear signature", 1, GREY)]
         ),
         chart("Overall level", f"Acceleration RMS ({trend['unit'] or 'unit unknown'})", overall),
         chart("Severity", "Velocity RMS (mm/s)", [series("Velocity", "velocity_rms"), *zones]),

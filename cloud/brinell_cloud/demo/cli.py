@@ -24,9 +24,7 @@ def demo(
     data: Annotated[
         Path | None, typer.Option(metavar="MANIFEST", help="Real recordings instead of simulated ones.")
     ] = None,
-    stop: Annotated[
-        bool, typer.Option("--exit", help="Stop after one full loop; exit 1 if a step failed.")
-    ] = False,
+    stop: Annotated[bool, typer.Option("--exit", help="Stop after one full loop; exit 1 if a step failed.")] = False,
     port: Annotated[
         int | None, typer.Option(metavar="N", min=1, max=65535, help="The console's. By default a free one.")
     ] = None,
@@ -36,26 +34,19 @@ def demo(
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1 if stop else 0))
     warm_up(every_method=True)  # Once here, rather than in three processes side by side.
     try:
-        with (
-            tempfile.TemporaryDirectory(prefix="brinell-demo-") as folder,
-            running_stack(Path(folder), port) as stack,
-        ):
+        with tempfile.TemporaryDirectory(prefix="brinell-demo-") as folder, running_stack(Path(folder), port) as stack:
             step("Start the parts, on loopback only")
             print(f"Broker: {stack.start_broker()}\nModel registry: {stack.start_redis()}", flush=True)
             token = stack.start_cloud()
             stack.start_agent()
-            print(
-                f"Cloud service at {stack.url}, with SQLite and one training worker\nGateway agent: connected"
-            )
+            print(f"Cloud service at {stack.url}, with SQLite and one training worker\nGateway agent: connected")
             run_loop(stack, examples)
             if stop:
                 print("\nThe loop is complete.")
                 return
             step("Play two weeks of a small plant, in which one bearing is degrading")
             build_plant(stack)
-            print(
-                f"\nOpen the console. Ctrl-C stops everything.\n\n  {stack.url}/sign-in#{token}\n", flush=True
-            )
+            print(f"\nOpen the console. Ctrl-C stops everything.\n\n  {stack.url}/sign-in#{token}\n", flush=True)
             with suppress(KeyboardInterrupt):
                 keep_running(stack)
     except StepError as error:

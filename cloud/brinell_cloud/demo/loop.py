@@ -42,14 +42,8 @@ def run_loop(stack: Stack, examples: list[Example]) -> None:
     first, second, unseen = [], [], []
     for example in examples:
         recording = example.recording
-        end = len(recording) - min(
-            span_length(recording.sample_rate, recording.rpm) + 4096, len(recording) // 3
-        )
-        for parts, cut in (
-            (first, (0, end // 2)),
-            (second, (end // 2, end)),
-            (unseen, (end, len(recording))),
-        ):
+        end = len(recording) - min(span_length(recording.sample_rate, recording.rpm) + 4096, len(recording) // 3)
+        for parts, cut in ((first, (0, end // 2)), (second, (end // 2, end)), (unseen, (end, len(recording)))):
             parts.append(replace(example, recording=recording.cut(*cut)))
     unseen = list({example.label: example for example in unseen}.values())
     unseen = unseen[:: 1 + (len(unseen) - 1) // _SHOWN]
@@ -108,9 +102,7 @@ def _train(stack: Stack, examples: list[Example]) -> int:
 def _await_version(stack: Stack, version: int) -> None:
     announcement = f"Running model {MODEL} version {version} "
     stack.wait_for(f"version {version} on the gateway", lambda: announcement in stack.log("agent"))
-    print(
-        "Agent:", announcement + stack.log("agent").partition(announcement)[2].partition("\n")[0], flush=True
-    )
+    print("Agent:", announcement + stack.log("agent").partition(announcement)[2].partition("\n")[0], flush=True)
 
 
 def _stream(stack: Stack, examples: list[Example], version: int) -> None:
@@ -119,9 +111,7 @@ def _stream(stack: Stack, examples: list[Example], version: int) -> None:
     for example in examples:
         recording = example.recording
         span = span_length(recording.sample_rate, recording.rpm)
-        player.bursts = len(recording) < span or recording.sample_rate != min(
-            e.recording.sample_rate for e in examples
-        )
+        player.bursts = len(recording) < span or recording.sample_rate != min(e.recording.sample_rate for e in examples)
         _set_bearing(stack, example.bearing)
         player.restart()
         player.play(recording.cut(max(len(recording) - span, 0), len(recording)))

@@ -71,8 +71,7 @@ def _burst(stack: Stack, take: int, moment: float) -> None:
         if place.is_standby and take > HISTORY - 6:
             recording = replace(recording, samples=recording.samples / 100, rpm=0)
         stack.publish(
-            samples_topic(place.point),
-            to_binary(Frame(replace(recording, time=datetime.fromtimestamp(moment, UTC)))),
+            samples_topic(place.point), to_binary(Frame(replace(recording, time=datetime.fromtimestamp(moment, UTC))))
         )
     for place in PLACES:
         stack.next_message(diagnosis_topic(place.point))

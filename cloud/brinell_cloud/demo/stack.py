@@ -92,9 +92,7 @@ class Stack:
         if not (server := find_program("redis-server")):
             return "the embedded archive (redis-server was not found)"
         port, password = free_port(), os.urandom(16).hex()
-        (self.folder / "redis.conf").write_text(
-            f'bind 127.0.0.1\nport {port}\nrequirepass {password}\nsave ""\n'
-        )
+        (self.folder / "redis.conf").write_text(f'bind 127.0.0.1\nport {port}\nrequirepass {password}\nsave ""\n')
         self.start("redis", [server, "redis.conf"])
         self.environment["BRINELL_REDIS_URL"] = f"redis://:{password}@127.0.0.1:{port}"
         self.wait_for_port(port)
@@ -115,9 +113,7 @@ class Stack:
     def start_agent(self, extra: str = "") -> None:
         """``extra`` is added to the `edge.toml` that the cloud hands out."""
         config = self.call("POST", "/gateways", json={"id": GATEWAY})["config"]
-        (self.folder / "edge.toml").write_text(
-            config.replace("port = 1883", f"port = {self.mqtt.port}") + extra
-        )
+        (self.folder / "edge.toml").write_text(config.replace("port = 1883", f"port = {self.mqtt.port}") + extra)
         self.start("agent", [*BRINELL, "edge", "run", "--config", "edge.toml"])
         self.wait_for("the agent", lambda: "Listening to the broker" in self.log("agent"), 300)
 

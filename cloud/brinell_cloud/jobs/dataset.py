@@ -73,9 +73,7 @@ def gather(service: Service, request: JobRequest) -> Dataset:
     )
     if len({row["label"] for row in training}) < 2:
         why = "".join(f"; {count} left out for {reason}" for reason, count in (+left_out).items())
-        raise InputError(
-            f"fewer than two labels have enough recordings: three each, or one of four windows{why}"
-        )
+        raise InputError(f"fewer than two labels have enough recordings: three each, or one of four windows{why}")
     trained, held = (
         [e for row in side if (e := examples[row["id"]])]
         for side in (training, [row for row in usable if row["held_out"]])
@@ -89,9 +87,7 @@ def _with_sides(service: Service) -> list[Row]:
         next_revision(connection)  # Its lock keeps two workers from assigning sides at once.
         labelled = rows(
             connection,
-            select(*columns)
-            .where(recordings.c.label.is_not(None))
-            .order_by(recordings.c.time, recordings.c.id),
+            select(*columns).where(recordings.c.label.is_not(None)).order_by(recordings.c.time, recordings.c.id),
         )
         sides = holdout.assign(labelled)
         for key, held_out in sides.items():
@@ -118,6 +114,4 @@ def _example(service: Service, row: Row) -> Example | None:
     signal = Signal(recording)
     if row["state"] == "stopped" or find_unusable(signal) or find_defect(signal):
         return None
-    return Example(
-        row["id"], recording, row["label"], row["fault"], row["bearing"], row["specimen"], row["condition"]
-    )
+    return Example(row["id"], recording, row["label"], row["fault"], row["bearing"], row["specimen"], row["condition"])

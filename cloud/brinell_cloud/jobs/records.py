@@ -119,20 +119,14 @@ def sweep(service: Service, now: float) -> None:
             .values(state="failed", finished=now, message=message)
         )
         due = list(
-            connection.scalars(
-                jobs.update().where(*lapsed).values(state="queued", heartbeat=now).returning(jobs.c.id)
-            )
+            connection.scalars(jobs.update().where(*lapsed).values(state="queued", heartbeat=now).returning(jobs.c.id))
         )
     for job in due:
         deliver(service.queue, job)
 
 
 def _inherit(connection: Connection, request: JobRequest) -> JobRequest:
-    active = (
-        versions.c.model == models.c.name,
-        versions.c.version == models.c.active,
-        models.c.name == request.model,
-    )
+    active = (versions.c.model == models.c.name, versions.c.version == models.c.active, models.c.name == request.model)
     if not (found := rows(connection, select(versions.c.card, versions.c.settings).where(*active))):
         return request
     card, settings = found[0]["card"], found[0]["settings"] or {}

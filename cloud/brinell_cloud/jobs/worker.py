@@ -53,11 +53,7 @@ def run(service: Service, job: Row, stopping: threading.Event) -> None:
             data = gather(service, request)
             settings = request.settings().model_copy(update={"window": data.window})
             bundle = train(
-                data.training,
-                settings,
-                request.model,
-                FeatureCache(service.settings.state_dir / "features"),
-                progress,
+                data.training, settings, request.model, FeatureCache(service.settings.state_dir / "features"), progress
             )
             progress("Comparing on held-out recordings", 0, 1, None)
             _publish(service, job, bundle, data, settings.model_dump() | {"points": request.points})
@@ -80,18 +76,12 @@ def run(service: Service, job: Row, stopping: threading.Event) -> None:
 
 def _publish(service: Service, job: Row, bundle: Bundle, data: Dataset, settings: Row) -> None:
     model = job["model"]
-    is_active = (
-        models.c.name == model,
-        version_rows.c.model == model,
-        version_rows.c.version == models.c.active,
-    )
+    is_active = (models.c.name == model, version_rows.c.model == model, version_rows.c.version == models.c.active)
     active = select(version_rows.c.digest).where(*is_active)
     with service.db.read() as connection:
         digest = connection.scalar(active)
     rival = versions.loaded(service, digest) if digest else None
-    comparison = holdout.compare(
-        Model(bundle), rival, data.held_out, {example.specimen for example in data.training}
-    )
+    comparison = holdout.compare(Model(bundle), rival, data.held_out, {example.specimen for example in data.training})
     with versions.changing(service) as connection:
         activates, why = holdout.verdict(comparison)
         if connection.scalar(active) != digest:
@@ -100,17 +90,20 @@ def _publish(service: Service, job: Row, bundle: Bundle, data: Dataset, settings
             raise _NotMineError
         trained_on = {example.place: example.label for example in data.training}
         version = versions.add(
-            service, connection, model, bundle, job["created_by"],
-            job=job["id"], settings=settings, recordings=trained_on, comparison=comparison | {"verdict": why},
-        )  # fmt: skip
+            service,
+            connection,
+            model,
+            bundle,
+            job["created_by"],
+            job=job["id"],
+            settings=settings,
+            recordings=trained_on,
+            comparison=comparison | {"verdict": why},
+        )
         if activates:
             versions.set_active(connection, model, version, f"{job['created_by']} (by the comparison)")
-        unused = "".join(
-            f" {count} recording(s) were left out: {reason}." for reason, count in data.left_out.items()
-        )
-        records.update(
-            connection, job, state="succeeded", finished=time.time(), version=version, message=why + unused
-        )
+        unused = "".join(f" {count} recording(s) were left out: {reason}." for reason, count in data.left_out.items())
+        records.update(connection, job, state="succeeded", finished=time.time(), version=version, message=why + unused)
     log.info("Trained %s version %d. %s", model, version, why)
 
 

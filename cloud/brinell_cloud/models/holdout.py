@@ -50,13 +50,9 @@ def assign(recordings: Sequence[Row]) -> dict[str, bool]:
     return verdicts
 
 
-def compare(
-    new: Model, active: Model | None, held_out: Sequence[Example], trained_specimens: set[str | None]
-) -> Row:
+def compare(new: Model, active: Model | None, held_out: Sequence[Example], trained_specimens: set[str | None]) -> Row:
     """Each version's share of right windows, averaged over labels, on unseen specimens and on all that is held out."""
-    unseen = [
-        example for example in held_out if example.specimen and example.specimen not in trained_specimens
-    ]
+    unseen = [example for example in held_out if example.specimen and example.specimen not in trained_specimens]
     comparison: Row = {"active_version": active and active.card.version}
     for name, examples in (("specimens", unseen), ("recordings", held_out)):
         count = len({example.specimen for example in examples}) if name == "specimens" else len(examples)
@@ -75,10 +71,7 @@ def verdict(comparison: Row) -> tuple[bool, str]:
         return True, "It is active, because no other version was."
     rival, specimens = f"version {comparison['active_version']}", comparison["specimens"]
     if not specimens:
-        return (
-            False,
-            f"It waits for you: no whole specimen is held out yet on which to compare it with {rival}.",
-        )
+        return (False, f"It waits for you: no whole specimen is held out yet on which to compare it with {rival}.")
     for name in ("specimens", "recordings"):
         if (scores := comparison[name])["new"] < scores["active"]:
             return (
@@ -101,9 +94,7 @@ def _score(model: Model, examples: Sequence[Example]) -> float:
 def _share_right(model: Model, example: Example) -> float:
     """A recording that does not fit the model counts as wrong."""
     try:
-        windows = model.classify(
-            example.recording, Bearing.parse(example.bearing) if example.bearing else None
-        ).windows
+        windows = model.classify(example.recording, Bearing.parse(example.bearing) if example.bearing else None).windows
     except InputError:
         return 0.0
     return fmean(window.label == example.label for window in windows)

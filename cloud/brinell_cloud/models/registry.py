@@ -49,9 +49,7 @@ class Archive:
         named = select(versions.model, versions.version, versions.digest)
         with self._db.read() as connection:
             rollout = Rollout(
-                revision=connection.execute(select(tables.revision.c.value)).scalar_one(),
-                active={},
-                pinned={},
+                revision=connection.execute(select(tables.revision.c.value)).scalar_one(), active={}, pinned={}
             )
             for model, version, digest in connection.execute(
                 named.where(versions.model == models.name, versions.version == models.active)
@@ -70,9 +68,7 @@ class Archive:
         try:
             return self.bundle_path(digest).read_bytes()
         except FileNotFoundError:
-            raise NotFoundError(
-                f"the bundle of {model} version {version} is missing from the state folder"
-            ) from None
+            raise NotFoundError(f"the bundle of {model} version {version} is missing from the state folder") from None
 
     def sync(self) -> bool:
         """Bring the registry up to the archive. Returns whether it is."""
@@ -105,8 +101,7 @@ class RedisRegistry(Archive):
         except (RedisError, OSError) as error:
             if self._was_up:
                 log.warning(
-                    "Cannot bring Redis up to date (%s); serving from the archive meanwhile.",
-                    type(error).__name__,
+                    "Cannot bring Redis up to date (%s); serving from the archive meanwhile.", type(error).__name__
                 )
             self._was_up = False
         else:

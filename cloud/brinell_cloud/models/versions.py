@@ -28,9 +28,7 @@ def changing(service: Service) -> Iterator[Connection]:
     service.registry.sync()
 
 
-def add(
-    service: Service, connection: Connection, model: str, bundle: Bundle, actor: str, **provenance: Any
-) -> int:
+def add(service: Service, connection: Connection, model: str, bundle: Bundle, actor: str, **provenance: Any) -> int:
     """Store a bundle under the next number, which is never used again."""
     insert_once(connection, models, name=model, newest=0)
     version = connection.execute(
@@ -85,9 +83,7 @@ def roll_back(service: Service, model: str, actor: str) -> Row:
     """To the version that the active one replaced. Doing it again goes further back."""
     with changing(service) as connection:
         active = one(connection, models, "model", name=model)["active"]
-        if not (
-            earlier := connection.scalar(select(versions.c.replaced).filter_by(model=model, version=active))
-        ):
+        if not (earlier := connection.scalar(select(versions.c.replaced).filter_by(model=model, version=active))):
             raise ConflictError(f"model {model} has no earlier active version to go back to")
         connection.execute(versions.update().filter_by(model=model, version=active).values(replaced=None))
         connection.execute(models.update().filter_by(name=model).values(active=earlier))
@@ -125,10 +121,7 @@ def history(db: Database, model: str, limit: int, offset: int) -> Row:
     with db.read() as connection:
         active = one(connection, models, "model", name=model)["active"]
         found = page(
-            connection,
-            select(versions).filter_by(model=model).order_by(versions.c.version.desc()),
-            limit,
-            offset,
+            connection, select(versions).filter_by(model=model).order_by(versions.c.version.desc()), limit, offset
         )
     return found | {"items": [_flat(row, active) for row in found["items"]]}
 
@@ -147,8 +140,7 @@ def loaded(service: Service, digest: str) -> Model:
 def _with_pins(connection: Connection, model: Row) -> Row:
     return model | {
         "pins": {
-            row["gateway"]: row["version"]
-            for row in rows(connection, select(pins).filter_by(model=model["name"]))
+            row["gateway"]: row["version"] for row in rows(connection, select(pins).filter_by(model=model["name"]))
         }
     }
 

@@ -53,9 +53,7 @@ def watch_silence(db: Database, settings: Settings, now: float) -> None:
     """Raise an alarm for each gateway, and each point of a live gateway, that has gone quiet. Hearing it again closes it."""
     with db.read() as connection:
         seen = dict(
-            connection.execute(
-                select(gateways.c.id, gateways.c.last_seen).where(gateways.c.last_seen.is_not(None))
-            )
+            connection.execute(select(gateways.c.id, gateways.c.last_seen).where(gateways.c.last_seen.is_not(None)))
             .tuples()
             .all()
         )
@@ -66,8 +64,7 @@ def watch_silence(db: Database, settings: Settings, now: float) -> None:
             ),
         )
         standing = rows(
-            connection,
-            select(alarms).where(alarms.c.kind.in_(["silence", "offline"]), alarms.c.cleared.is_(None)),
+            connection, select(alarms).where(alarms.c.kind.in_(["silence", "offline"]), alarms.c.cleared.is_(None))
         )
     offline = {gateway for gateway, at in seen.items() if now - at > settings.gateway_silence_seconds}
     due = [_quiet("offline", None, gateway, seen[gateway]) for gateway in offline]
@@ -83,9 +80,7 @@ def watch_silence(db: Database, settings: Settings, now: float) -> None:
     )
     new = [alarm for alarm in due if (alarm["point"] or ("gateway", alarm["gateway"])) not in known]
     over = [
-        key
-        for subject, key in known.items()
-        if subject not in still | {("gateway", gateway) for gateway in offline}
+        key for subject, key in known.items() if subject not in still | {("gateway", gateway) for gateway in offline}
     ]
     if new or over:
         with db.write() as connection:
@@ -97,15 +92,9 @@ def watch_silence(db: Database, settings: Settings, now: float) -> None:
             )
 
 
-def listed(
-    db: Database, limit: int, offset: int, *, closed: bool | None = None, point: str | None = None
-) -> Row:
+def listed(db: Database, limit: int, offset: int, *, closed: bool | None = None, point: str | None = None) -> Row:
     state = [] if closed is None else [alarms.c.closed.is_not(None) if closed else alarms.c.closed.is_(None)]
-    query = (
-        select(alarms)
-        .where(*state, *matching(alarms, point=point))
-        .order_by(alarms.c.raised.desc(), alarms.c.id)
-    )
+    query = select(alarms).where(*state, *matching(alarms, point=point)).order_by(alarms.c.raised.desc(), alarms.c.id)
     with db.read() as connection:
         return page(connection, query, limit, offset)
 
@@ -160,18 +149,12 @@ def label_recordings(connection: Connection, alarm: Row, actor: str, only: str |
             recordings.c.labelled_by.is_(None)
         ]
         set_label(
-            connection,
-            unlabelled,
-            HEALTHY if alarm["finding"] == "none" else alarm["finding"],
-            alarm["finding"],
-            actor,
+            connection, unlabelled, HEALTHY if alarm["finding"] == "none" else alarm["finding"], alarm["finding"], actor
         )
 
 
 def _comment(connection: Connection, alarm: str, text: str, actor: str) -> None:
-    connection.execute(
-        comments.insert().values(id=uuid4().hex, alarm=alarm, time=time.time(), author=actor, text=text)
-    )
+    connection.execute(comments.insert().values(id=uuid4().hex, alarm=alarm, time=time.time(), author=actor, text=text))
 
 
 def _quiet(kind: str, point: str | None, gateway: str, last_seen: float) -> dict[str, Any]:
@@ -192,8 +175,5 @@ def _raise(connection: Connection, settings: Settings, alarm: Row) -> None:
     if insert_once(connection, alarms, **alarm):
         link = f"\n{settings.public_url.rstrip('/')}/alarms/{alarm['id']}" if settings.public_url else ""
         notifications.queue(
-            connection,
-            settings,
-            f"{title(alarm)}: {alarm['point'] or alarm['gateway']}",
-            alarm["reason"] + link,
+            connection, settings, f"{title(alarm)}: {alarm['point'] or alarm['gateway']}", alarm["reason"] + link
         )

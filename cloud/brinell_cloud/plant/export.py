@@ -26,9 +26,7 @@ _COLUMNS = (
 
 
 def export_labelled(service: Service, target: IO[bytes]) -> None:
-    query = select(recordings.c.id, *(recordings.c[name] for name in _COLUMNS)).where(
-        recordings.c.label.is_not(None)
-    )
+    query = select(recordings.c.id, *(recordings.c[name] for name in _COLUMNS)).where(recordings.c.label.is_not(None))
     with service.db.read() as connection:
         found = rows(connection, query.order_by(recordings.c.label, recordings.c.time))
     with zipfile.ZipFile(target, "w") as archive:

@@ -38,11 +38,7 @@ def add(service: Service, gateway: str, url: str, actor: str) -> Row:
             raise ConflictError(f"there already is a gateway {gateway}; issue it a new token instead")
     token = tokens.issue(service.db, gateway, "gateway", gateway, actor)["token"]
     address = json.dumps((service.settings.public_url or url).rstrip("/"))
-    return {
-        "id": gateway,
-        "token": token,
-        "config": _CONFIG.format(gateway=gateway, url=address, token=token),
-    }
+    return {"id": gateway, "token": token, "config": _CONFIG.format(gateway=gateway, url=address, token=token)}
 
 
 def listed(service: Service, limit: int, offset: int) -> Row:

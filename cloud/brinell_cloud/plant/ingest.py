@@ -27,21 +27,14 @@ _values_of = attrgetter(*_COLUMNS)
 
 def take_batch(service: Service, gateway: str, batch: Batch) -> Receipt:
     now = time.time()
-    named = {
-        *batch.seeds,
-        *batch.latest,
-        *(event.point for event in batch.alarms),
-        *(r.point for r in batch.readings),
-    }
+    named = {*batch.seeds, *batch.latest, *(event.point for event in batch.alarms), *(r.point for r in batch.readings)}
     with service.db.write() as connection:
         status = {"status": batch.status.model_dump()} if batch.status else {}
         # This also locks the gateway's row, so a request and its retry cannot interleave.
         connection.execute(gateways.update().filter_by(id=gateway).values(last_seen=now, **status))
         own = _claim(connection, gateway, named, batch.seeds)
         _store_readings(connection, [reading for reading in batch.readings if reading.point in own])
-        _store_latest(
-            connection, {point: latest for point, latest in batch.latest.items() if point in own}, now
-        )
+        _store_latest(connection, {point: latest for point, latest in batch.latest.items() if point in own}, now)
         for event in batch.alarms:
             if event.point in own:
                 alarms.apply_event(connection, service.settings, gateway, event)
@@ -65,10 +58,18 @@ def take_waveform(service: Service, gateway: str, body: bytes) -> Receipt:
             select(tables.alarms).filter_by(id=waveform.alarm, point=waveform.point).with_for_update()
         ).first()
         is_new = recordings.store(
-            service, connection, waveform.id, recording, found,
-            point=waveform.point, cause=waveform.cause, alarm=waveform.alarm, specimen=f"{waveform.point}#{waveform.repairs + 1}",
-            bearing=settings["bearing"], machine_class=settings["machine_class"],
-        )  # fmt: skip
+            service,
+            connection,
+            waveform.id,
+            recording,
+            found,
+            point=waveform.point,
+            cause=waveform.cause,
+            alarm=waveform.alarm,
+            specimen=f"{waveform.point}#{waveform.repairs + 1}",
+            bearing=settings["bearing"],
+            machine_class=settings["machine_class"],
+        )
         if is_new and alarm and alarm.finding:
             alarms.label_recordings(connection, alarm._asdict(), alarm.closed_by, only=waveform.id)
         if is_new and waveform.confirms:
@@ -76,31 +77,20 @@ def take_waveform(service: Service, gateway: str, body: bytes) -> Receipt:
     return Receipt()
 
 
-def _claim(
-    connection: Connection, gateway: str, named: set[str], seeds: dict[str, PointSettings]
-) -> set[str]:
+def _claim(connection: Connection, gateway: str, named: set[str], seeds: dict[str, PointSettings]) -> set[str]:
     """Those of ``named`` that are this gateway's. A point that is new, or that has no gateway, becomes so."""
     own = set(connection.scalars(select(points.c.id).filter_by(gateway=gateway)))
     others = sorted(named - own)[: MAX_POINTS - len(own)]
     taken = (
-        set(
-            connection.scalars(
-                select(points.c.id).where(points.c.id.in_(others), points.c.gateway.is_not(None))
-            )
-        )
+        set(connection.scalars(select(points.c.id).where(points.c.id.in_(others), points.c.gateway.is_not(None))))
         if others
         else set()
     )
     if free := [point for point in others if point not in taken]:
         next_revision(connection)
-        new = [
-            {"id": point, "settings": seeds.get(point, PointSettings()).model_dump(mode="json")}
-            for point in free
-        ]
+        new = [{"id": point, "settings": seeds.get(point, PointSettings()).model_dump(mode="json")} for point in free]
         connection.execute(insert_missing(connection, points), new)
-        adopt = (
-            points.update().where(points.c.id.in_(free), points.c.gateway.is_(None)).values(gateway=gateway)
-        )
+        adopt = points.update().where(points.c.id.in_(free), points.c.gateway.is_(None)).values(gateway=gateway)
         own.update(connection.scalars(adopt.returning(points.c.id)))
     return own & named
 

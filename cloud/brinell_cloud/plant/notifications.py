@@ -50,9 +50,7 @@ def send_due(db: Database, settings: Settings, now: float) -> None:
         this = notifications.c.id == note["id"]
         with db.write() as connection:  # Claim it, so that no other process sends it too.
             claim = notifications.update().where(this, notifications.c.attempts == note["attempts"])
-            if not connection.execute(
-                claim.values(attempts=note["attempts"] + 1, due=now + _CLAIM_SECONDS)
-            ).rowcount:
+            if not connection.execute(claim.values(attempts=note["attempts"] + 1, due=now + _CLAIM_SECONDS)).rowcount:
                 continue
         # A dead address is tried once a round, or its timeouts would hold up the others.
         sent = note["target"] not in failing and Apprise(urls[note["target"]]).notify(

@@ -23,17 +23,14 @@ def listed(
 ) -> list[Row]:
     """Worst first. ``search`` looks in the id, the name and the machine."""
     with db.read() as connection:
-        found = _present(
-            connection, rows(connection, select(*_BRIEF).where(*matching(points, gateway=gateway)))
-        )
+        found = _present(connection, rows(connection, select(*_BRIEF).where(*matching(points, gateway=gateway))))
     words = (search or "").casefold().split()
     kept = [
         point
         for point in found
         if state in (None, point["state"])
         and all(
-            word
-            in f"{point['id']} {point['settings']['name'] or ''} {point['settings']['machine'] or ''}".casefold()
+            word in f"{point['id']} {point['settings']['name'] or ''} {point['settings']['machine'] or ''}".casefold()
             for word in words
         )
     ]
@@ -58,9 +55,7 @@ def create(db: Database, point: str, gateway: str | None, settings: PointSetting
         next_revision(connection)
         if gateway:
             one(connection, gateways, "gateway", id=gateway)
-        if not insert_once(
-            connection, points, id=point, gateway=gateway, settings=settings.model_dump(mode="json")
-        ):
+        if not insert_once(connection, points, id=point, gateway=gateway, settings=settings.model_dump(mode="json")):
             raise ConflictError(f"there already is a point {point}")
         audit.record(connection, actor, "point.create", point)
     return get(db, point)
@@ -103,9 +98,7 @@ def desired(db: Database, gateway: str) -> dict[str, DesiredPoint]:
     with db.read() as connection:
         found = rows(
             connection,
-            select(points.c.id, points.c.settings, points.c.repairs, points.c.captures).filter_by(
-                gateway=gateway
-            ),
+            select(points.c.id, points.c.settings, points.c.repairs, points.c.captures).filter_by(gateway=gateway),
         )
     return {row["id"]: DesiredPoint(**row) for row in found}
 

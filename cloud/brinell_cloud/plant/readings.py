@@ -24,23 +24,18 @@ def trend(db: Database, point: str, since: float, until: float, buckets: int) ->
     with db.read() as connection:
         one(connection, points, "point", id=point)
         first, last = (
-            connection.scalar(select(end(readings.c.time)).where(*within)) or 0
-            for end in (func.min, func.max)
+            connection.scalar(select(end(readings.c.time)).where(*within)) or 0 for end in (func.min, func.max)
         )
         unit = connection.scalar(select(readings.c.unit).filter_by(point=point, time=last).limit(1))
         # Levels are shown in the newest reading's unit, should the sensor have been changed.
         factor = (
-            case({name: scale / SCALES[unit] for name, scale in SCALES.items()}, value=readings.c.unit)
-            if unit
-            else 1
+            case({name: scale / SCALES[unit] for name, scale in SCALES.items()}, value=readings.c.unit) if unit else 1
         )
         series = [
             func.max(readings.c[name] * factor if name in ("rms", "peak") else readings.c[name], type_=Double)
             for name in SERIES
         ]
-        bucket = func.round((readings.c.time - first) / (max(last - first, 1e-3) / (buckets - 1))).label(
-            "bucket"
-        )
+        bucket = func.round((readings.c.time - first) / (max(last - first, 1e-3) / (buckets - 1))).label("bucket")
         labelled = [value.label(name) for value, name in zip(series, SERIES, strict=True)]
         query = (
             select(bucket, func.min(readings.c.time).label("time"), *labelled)

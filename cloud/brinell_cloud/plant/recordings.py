@@ -34,10 +34,20 @@ def store(
     """Whether it is new. The file is on disk before its row commits."""
     now = time.time()
     is_new = insert_once(
-        connection, recordings, id=key, time=recording.time.timestamp() if recording.time else now, received=now,
-        sample_rate=recording.sample_rate, channels=list(recording.channels), samples=len(recording), unit=recording.unit,
-        rpm=recording.rpm or found.rpm, state=found.state, diagnosis=found.model_dump(mode="json"), **facts,
-    )  # fmt: skip
+        connection,
+        recordings,
+        id=key,
+        time=recording.time.timestamp() if recording.time else now,
+        received=now,
+        sample_rate=recording.sample_rate,
+        channels=list(recording.channels),
+        samples=len(recording),
+        unit=recording.unit,
+        rpm=recording.rpm or found.rpm,
+        state=found.state,
+        diagnosis=found.model_dump(mode="json"),
+        **facts,
+    )
     if is_new:
         content = io.BytesIO()
         with np.errstate(over="ignore"):
@@ -70,9 +80,7 @@ def add(
                 "rpm": recording.rpm,
             }
             differing = [
-                name
-                for name, value in wanted.items()
-                if name != "name" and value is not None and value != stored[name]
+                name for name, value in wanted.items() if name != "name" and value is not None and value != stored[name]
             ]
             if differing and not (differing == ["label"] and stored["label"] is None):
                 raise ConflictError(
@@ -83,14 +91,8 @@ def add(
     return get(service.db, key)
 
 
-def listed(
-    db: Database, limit: int, offset: int, *, labelled: bool | None = None, **filters: str | None
-) -> Row:
-    state = (
-        []
-        if labelled is None
-        else [recordings.c.label.is_not(None) if labelled else recordings.c.label.is_(None)]
-    )
+def listed(db: Database, limit: int, offset: int, *, labelled: bool | None = None, **filters: str | None) -> Row:
+    state = [] if labelled is None else [recordings.c.label.is_not(None) if labelled else recordings.c.label.is_(None)]
     query = (
         select(*_BRIEF)
         .where(*state, *matching(recordings, **filters))
@@ -119,20 +121,13 @@ def load(service: Service, row: Row) -> tuple[Recording, Nameplate]:
     try:
         samples = np.load(service.waveform_path(row["id"]))
     except FileNotFoundError:
-        raise NotFoundError(
-            f"the waveform of recording {row['id']} is missing from the state folder"
-        ) from None
+        raise NotFoundError(f"the waveform of recording {row['id']} is missing from the state folder") from None
     recording = Recording(samples, row["sample_rate"], tuple(row["channels"]), row["unit"], row["rpm"])
     return recording, Nameplate(bearing=row["bearing"], machine_class=row["machine_class"])
 
 
 def label(
-    db: Database,
-    keys: Sequence[str],
-    text: str | None,
-    fault: LabelFault | None,
-    specimen: str | None,
-    actor: str,
+    db: Database, keys: Sequence[str], text: str | None, fault: LabelFault | None, specimen: str | None, actor: str
 ) -> int:
     """No ``text`` takes the labels off."""
     chosen = recordings.c.id.in_(keys)
@@ -144,9 +139,7 @@ def label(
         return set_label(connection, [chosen], text or None, fault, actor)
 
 
-def set_label(
-    connection: Connection, where: list[Any], text: str | None, fault: LabelFault | None, actor: str
-) -> int:
+def set_label(connection: Connection, where: list[Any], text: str | None, fault: LabelFault | None, actor: str) -> int:
     """A label stands for one fault throughout: the one given, the one it has elsewhere, or the one its name implies."""
     changed = list(
         connection.scalars(
@@ -158,9 +151,7 @@ def set_label(
     )
     if text:
         known = connection.scalar(
-            select(recordings.c.fault)
-            .where(recordings.c.label == text, recordings.c.fault.is_not(None))
-            .limit(1)
+            select(recordings.c.fault).where(recordings.c.label == text, recordings.c.fault.is_not(None)).limit(1)
         )
         known = known or _IMPLIED.get(text.casefold().replace(" ", "_"))
         if fault and known and fault != known:
@@ -199,15 +190,9 @@ def classes(db: Database) -> list[Row]:
         func.count(case((recordings.c.held_out, 1))).label("held_out"),
         func.min(recordings.c.samples).label("shortest"),
     )
-    query = (
-        select(recordings.c.label, *counts)
-        .where(recordings.c.label.is_not(None))
-        .group_by(recordings.c.label)
-    )
+    query = select(recordings.c.label, *counts).where(recordings.c.label.is_not(None)).group_by(recordings.c.label)
     with db.read() as connection:
-        return [
-            row | {"missing": _missing(row)} for row in rows(connection, query.order_by(recordings.c.label))
-        ]
+        return [row | {"missing": _missing(row)} for row in rows(connection, query.order_by(recordings.c.label))]
 
 
 def _missing(counts: Row) -> str | None:
@@ -216,7 +201,5 @@ def _missing(counts: Row) -> str | None:
     if not counts["fault"]:
         return "Say which fault this label stands for, or the model cannot name a part by it."
     if counts["specimens"] < 3:
-        return (
-            f"Trains now; {3 - counts['specimens']} more specimen(s) would allow a test on an unseen bearing."
-        )
+        return f"Trains now; {3 - counts['specimens']} more specimen(s) would allow a test on an unseen bearing."
     return None

@@ -25,9 +25,7 @@ def forget_old(service: Service, now: float) -> None:
         recordings.c.cause.in_(["routine", "request"]),
     )
     old = recordings.delete().where(
-        *expendable,
-        recordings.c.held_out.is_(None),
-        recordings.c.received < now - settings.keep_waveforms_days * _DAY,
+        *expendable, recordings.c.held_out.is_(None), recordings.c.received < now - settings.keep_waveforms_days * _DAY
     )
     with service.db.write() as connection:
         removed = list(connection.scalars(old.returning(recordings.c.id)))

@@ -53,9 +53,7 @@ def restore(settings: Settings, path: Path) -> None:
     db, reflected = connect(settings), MetaData()
     with db.read() as connection:
         reflected.reflect(connection)
-        kept = [
-            table for name, table in reflected.tables.items() if name not in ("alembic_version", "revision")
-        ]
+        kept = [table for name, table in reflected.tables.items() if name not in ("alembic_version", "revision")]
         if any(connection.scalar(select(func.count()).select_from(table)) for table in kept):
             raise InputError("the database is not empty; restore into a new BRINELL_STATE_DIR and database")
     try:
@@ -73,9 +71,7 @@ def restore(settings: Settings, path: Path) -> None:
                 for name in (name for name in archive.namelist() if name.startswith("tables/")):
                     table = Table(Path(name).stem, MetaData(), autoload_with=connection)
                     for column in table.columns:
-                        column.type = (
-                            JSON(none_as_null=True) if isinstance(column.type, JSON) else column.type
-                        )
+                        column.type = JSON(none_as_null=True) if isinstance(column.type, JSON) else column.type
                     connection.execute(table.delete())
                     with archive.open(name) as lines:
                         while part := [json.loads(line) for line in islice(lines, _ROWS_AT_ONCE)]:

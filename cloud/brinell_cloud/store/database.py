@@ -28,23 +28,23 @@ class Database:
         # Writers in one process queue here; SQLite's own waiting is a sleep and a retry.
         self._writing: AbstractContextManager = threading.Lock() if self.is_sqlite else nullcontext()
         if self.is_sqlite:
-            self.engine = create_engine(
-                address, connect_args={"timeout": 60}, max_overflow=-1, hide_parameters=True
-            )
+            self.engine = create_engine(address, connect_args={"timeout": 60}, max_overflow=-1, hide_parameters=True)
             event.listen(self.engine, "connect", _set_up_sqlite)
         else:
             self.engine = create_engine(
-                address.set(drivername="postgresql+psycopg"), connect_args={"connect_timeout": 5},
-                pool_size=8, max_overflow=8, pool_pre_ping=True, hide_parameters=True,
-            )  # fmt: skip
+                address.set(drivername="postgresql+psycopg"),
+                connect_args={"connect_timeout": 5},
+                pool_size=8,
+                max_overflow=8,
+                pool_pre_ping=True,
+                hide_parameters=True,
+            )
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
         """All reads inside see one moment."""
         with self.engine.connect() as connection:
-            connection.exec_driver_sql(
-                "BEGIN" if self.is_sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
-            )
+            connection.exec_driver_sql("BEGIN" if self.is_sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
             yield connection
 
     @contextmanager
@@ -61,23 +61,17 @@ class Database:
             try:
                 command.upgrade(alembic_config(connection), target)
             except CommandError as error:
-                raise InputError(
-                    f"the data was written by a newer Brinell; upgrade this one ({error})"
-                ) from error
+                raise InputError(f"the data was written by a newer Brinell; upgrade this one ({error})") from error
 
 
 def connect(settings: Settings) -> Database:
     settings.state_dir.mkdir(parents=True, exist_ok=True, mode=0o700)
     url = settings.database_url
     try:
-        db = Database(
-            url.get_secret_value() if url else f"sqlite:///{settings.state_dir.absolute() / 'brinell.db'}"
-        )
+        db = Database(url.get_secret_value() if url else f"sqlite:///{settings.state_dir.absolute() / 'brinell.db'}")
         db.engine.connect().close()
     except (ArgumentError, ValueError) as error:
-        raise InputError(
-            "BRINELL_DATABASE_URL must look like postgresql://user:password@host/name"
-        ) from error
+        raise InputError("BRINELL_DATABASE_URL must look like postgresql://user:password@host/name") from error
     except OperationalError as error:
         raise InputError(f"cannot open the database: {str(error.orig).splitlines()[0]}") from error
     return db
@@ -120,17 +114,13 @@ def matching(table: Table, **wanted: Any) -> list[Any]:
 
 def insert_missing(connection: Connection, table: Table) -> Any:
     """An INSERT that leaves a row alone if it is there already."""
-    return (
-        (sqlite if connection.dialect.name == "sqlite" else postgresql).insert(table).on_conflict_do_nothing()
-    )
+    return (sqlite if connection.dialect.name == "sqlite" else postgresql).insert(table).on_conflict_do_nothing()
 
 
 def insert_once(connection: Connection, table: Table, **values: Any) -> bool:
     """Whether the row is new."""
     return (
-        connection.execute(
-            insert_missing(connection, table).values(values).returning(*table.primary_key)
-        ).first()
+        connection.execute(insert_missing(connection, table).values(values).returning(*table.primary_key)).first()
         is not None
     )
 
@@ -142,6 +132,4 @@ def next_revision(connection: Connection) -> None:
 
 def _set_up_sqlite(connection: Any, _record: Any) -> None:
     connection.isolation_level = None  # `read` and `write` say when a transaction begins.
-    connection.executescript(
-        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 8000"
-    )
+    connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 8000")

@@ -35,12 +35,7 @@ audit = Table(
 )  # fmt: skip
 
 gateways = Table(
-    "gateways",
-    metadata,
-    _key("id"),
-    _needed("created", Double),
-    Column("last_seen", Double),
-    Column("status", _Json),
+    "gateways", metadata, _key("id"), _needed("created", Double), Column("last_seen", Double), Column("status", _Json)
 )
 
 points = Table(

@@ -35,19 +35,13 @@ class Trial:
 
 
 def train(
-    examples: Sequence[Example],
-    settings: TrainingSettings,
-    name: str,
-    cache: FeatureCache,
-    progress: Progress = silent,
+    examples: Sequence[Example], settings: TrainingSettings, name: str, cache: FeatureCache, progress: Progress = silent
 ) -> Bundle:
     recipe_for(settings)
     examples = prepare(examples, settings.window, settings.windows_per_file)
     measured = score(list(_trials(examples, settings, cache, 0, progress)))
     rng = np.random.default_rng(settings.seed)
-    return bundle(
-        fit(examples, settings, cache, rng, _within("Final model", progress)), name, settings.seed, measured
-    )
+    return bundle(fit(examples, settings, cache, rng, _within("Final model", progress)), name, settings.seed, measured)
 
 
 def evaluate(
@@ -87,9 +81,7 @@ def score(trials: Sequence[Trial]) -> Score:
 def summarise(trials: Sequence[Trial]) -> dict[str, Any]:
     """What `evaluate` prints. The deviation is over repeats or, if there is one repeat, over its folds."""
     total, first = score(trials), trials[0].fitted
-    repeats = [
-        [trial for trial in trials if trial.repeat == number] for number in range(trials[-1].repeat + 1)
-    ]
+    repeats = [[trial for trial in trials if trial.repeat == number] for number in range(trials[-1].repeat + 1)]
     accuracies = [score(group).accuracy for group in (repeats if len(repeats) > 1 else [[t] for t in trials])]
     confusion = np.array(total.confusion)
     hits, told, true = confusion.diagonal(), confusion.sum(axis=0), confusion.sum(axis=1)
@@ -101,12 +93,7 @@ def summarise(trials: Sequence[Trial]) -> dict[str, Any]:
         "rms_baseline": float(np.concatenate([_right_by_rms_alone(trial) for trial in trials]).mean()),
         "labels": first.labels,
         "classes": {
-            label: {
-                "precision": h / max(p, 1),
-                "recall": h / max(t, 1),
-                "f1": 2 * h / max(p + t, 1),
-                "windows": t,
-            }
+            label: {"precision": h / max(p, 1), "recall": h / max(t, 1), "f1": 2 * h / max(p + t, 1), "windows": t}
             for label, h, p, t in zip(first.labels, hits.tolist(), told.tolist(), true.tolist(), strict=True)
         },
         "verdicts": _verdicts(repeats[0], total),
@@ -115,11 +102,7 @@ def summarise(trials: Sequence[Trial]) -> dict[str, Any]:
 
 
 def _trials(
-    examples: Sequence[Example],
-    settings: TrainingSettings,
-    cache: FeatureCache,
-    repeat: int,
-    progress: Progress,
+    examples: Sequence[Example], settings: TrainingSettings, cache: FeatureCache, repeat: int, progress: Progress
 ) -> Iterator[Trial]:
     rng = np.random.default_rng([settings.seed, repeat])
     share = recipe_for(settings).paper_test_share if settings.split == "paper" else 1 / 3
@@ -130,9 +113,7 @@ def _trials(
         table = cache.table(fitted.extractor, [test], fitted.labels, report)
         kept, step = table.features[:, fitted.classifier.columns], 1 + len(table.labels) // 600
         answers, _ = fitted.classifier.predict(kept)
-        yield Trial(
-            repeat, split, fitted, test, table.labels, answers, (kept[::step].copy(), table.labels[::step])
-        )
+        yield Trial(repeat, split, fitted, test, table.labels, answers, (kept[::step].copy(), table.labels[::step]))
 
 
 def _within(step: str, progress: Progress) -> Progress:
@@ -152,9 +133,7 @@ def _right_by_rms_alone(trial: Trial) -> np.ndarray:
 
     def levels(examples: Sequence[Example]) -> tuple[np.ndarray, np.ndarray]:
         rows = [e.recording.samples[:, s : s + window].std(axis=1) for e in examples for s in e.used_starts]
-        return np.log(np.add(rows, 1e-30)), np.repeat(
-            [e.label for e in examples], [e.windows for e in examples]
-        )
+        return np.log(np.add(rows, 1e-30)), np.repeat([e.label for e in examples], [e.windows for e in examples])
 
     known, (rows, labels) = levels(trial.fitted.examples), levels(trial.test)
     return KNeighborsClassifier(min(5, len(known[0]))).fit(*known).predict(rows) == labels

@@ -45,9 +45,7 @@ class Example:
     def cut(self, start: int, stop: int, window: int) -> "Example":
         """A stretch that is a recording of its own, so nothing computed on it can see the rest."""
         count = np.count_nonzero((self.starts >= start) & (self.starts + window <= stop))
-        return replace(
-            self, recording=self.recording.cut(start, stop), starts=_spread(stop - start, window, count)
-        )
+        return replace(self, recording=self.recording.cut(start, stop), starts=_spread(stop - start, window, count))
 
 
 def load_examples(manifest: Path) -> list[Example]:
@@ -55,16 +53,7 @@ def load_examples(manifest: Path) -> list[Example]:
     for row in read_manifest(manifest):
         recording = compact(row.read())
         examples.append(
-            Example(
-                row.place,
-                recording,
-                row.label,
-                row.fault,
-                row.bearing,
-                row.specimen,
-                row.condition,
-                row.channels,
-            )
+            Example(row.place, recording, row.label, row.fault, row.bearing, row.specimen, row.condition, row.channels)
         )
     return examples
 

@@ -50,9 +50,7 @@ class FeatureCache:
 
         blocks = []
         with threadpool_limits(1), ThreadPoolExecutor(cores()) as pool:
-            for block in pool.map(
-                lambda example: self._rows(extractor, setting, everything, example), examples
-            ):
+            for block in pool.map(lambda example: self._rows(extractor, setting, everything, example), examples):
                 blocks.append(block)
                 progress("Features", len(blocks), len(examples), None)
         self._trim()
@@ -63,9 +61,7 @@ class FeatureCache:
 
     def _rows(self, extractor: Extractor, setting: bytes, mask: np.ndarray, example: Example) -> np.ndarray:
         recording = example.recording
-        key = hashlib.sha256(
-            setting + repr((recording.rpm, example.bearing, example.starts.tolist())).encode()
-        )
+        key = hashlib.sha256(setting + repr((recording.rpm, example.bearing, example.starts.tolist())).encode())
         key.update(np.ascontiguousarray(recording.samples).data)
         path = self._folder / f"{key.hexdigest()}.npy"
         try:
@@ -86,9 +82,7 @@ class FeatureCache:
     def _trim(self) -> None:
         """Forget what was used longest ago. Another worker may be doing the same."""
         try:
-            files = sorted(
-                ((path.stat(), path) for path in self._folder.glob("*.npy")), key=lambda f: -f[0].st_mtime
-            )
+            files = sorted(((path.stat(), path) for path in self._folder.glob("*.npy")), key=lambda f: -f[0].st_mtime)
         except FileNotFoundError:
             return
         for total, (_, path) in zip(np.cumsum([stat.st_size for stat, _ in files]), files, strict=True):
@@ -99,13 +93,10 @@ class FeatureCache:
 def thin(labels: np.ndarray, folds: np.ndarray, limit: int) -> np.ndarray:
     """About ``limit`` evenly spaced rows from each class in each fold, leaving out most from the largest."""
     cells = [
-        np.flatnonzero((labels == label) & (folds == fold))
-        for label, fold in np.unique([labels, folds], axis=1).T
+        np.flatnonzero((labels == label) & (folds == fold)) for label, fold in np.unique([labels, folds], axis=1).T
     ]
     sizes = np.array([len(cell) for cell in cells])
     cap = sizes.max()
     while cap > 4 and np.minimum(sizes, cap).sum() > limit:
         cap -= 1 + cap // 50
-    return np.concatenate(
-        [cell[np.linspace(0, len(cell) - 1, min(cap, len(cell))).astype(int)] for cell in cells]
-    )
+    return np.concatenate([cell[np.linspace(0, len(cell) - 1, min(cap, len(cell))).astype(int)] for cell in cells])

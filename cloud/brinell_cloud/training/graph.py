@@ -36,13 +36,9 @@ class GraphBuilder:
 
     def finish(self, **outputs: str) -> bytes:
         """Name the outputs, each of one value per row, and serialise."""
-        nodes = self._nodes + [
-            helper.make_node("Identity", [source], [name]) for name, source in outputs.items()
-        ]
+        nodes = self._nodes + [helper.make_node("Identity", [source], [name]) for name, source in outputs.items()]
         described = [
-            helper.make_tensor_value_info(
-                name, TensorProto.INT64 if name == "label" else TensorProto.FLOAT, [None]
-            )
+            helper.make_tensor_value_info(name, TensorProto.INT64 if name == "label" else TensorProto.FLOAT, [None])
             for name in outputs
         ]
         graph = helper.make_graph(nodes, "brinell", [self._input], described, self._constants)
@@ -54,7 +50,5 @@ class GraphBuilder:
             return value
         array = np.asarray(value)
         name = f"constant{len(self._constants)}"
-        self._constants.append(
-            numpy_helper.from_array(array.astype("f4" if array.dtype.kind == "f" else "i8"), name)
-        )
+        self._constants.append(numpy_helper.from_array(array.astype("f4" if array.dtype.kind == "f" else "i8"), name))
         return name

@@ -91,9 +91,7 @@ def _with_crops(
         [replace(example, starts=example.starts + shift) for example in examples]
         for shift in (0, spare // 2 + 1, spare)
     ]
-    crops = cache.table(
-        extractor.model_copy(update={"window": extractor.window - spare}), cuts, labels, progress
-    )
+    crops = cache.table(extractor.model_copy(update={"window": extractor.window - spare}), cuts, labels, progress)
     return Table(
         np.r_[table.features, crops.features],
         np.r_[table.labels, crops.labels],

@@ -53,14 +53,7 @@ def _maps(trial: Trial) -> list[Figure]:
         ]
         title = f"t-SNE of the first fold's test windows: {stage.lower().replace('rbm', 'RBM')}"
         maps.append(
-            figure(
-                title,
-                "",
-                "",
-                traces,
-                height=420,
-                legend={"orientation": "v", "x": 1, "y": 1, "yanchor": "top"},
-            )
+            figure(title, "", "", traces, height=420, legend={"orientation": "v", "x": 1, "y": 1, "yanchor": "top"})
         )
     return maps
 

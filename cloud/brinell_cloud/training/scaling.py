@@ -41,9 +41,7 @@ class BlockScaler(TransformerMixin, BaseEstimator):
         self.sizes_ = np.array([block.shape[-1] for block in self.maps_])
         if self.favours_steady and y is not None:
             scaled = self.transform(x)
-            scatter = np.concatenate(
-                [np.abs(scaled[y == k] - np.median(scaled[y == k], axis=0)) for k in set(y)]
-            )
+            scatter = np.concatenate([np.abs(scaled[y == k] - np.median(scaled[y == k], axis=0)) for k in set(y)])
             noise = np.median(scatter, axis=0) + 1e-3
             shares = np.split(noise.min() / noise, self.sizes_.cumsum()[:-1])
             self.maps_ = tuple(block * share for block, share in zip(self.maps_, shares, strict=True))

@@ -29,11 +29,7 @@ class SplitError(InputError):
 
 
 def holdout_folds(
-    examples: Sequence[Example],
-    split: Split | None,
-    window: int,
-    rng: np.random.Generator,
-    test_share: float = 1 / 3,
+    examples: Sequence[Example], split: Split | None, window: int, rng: np.random.Generator, test_share: float = 1 / 3
 ) -> tuple[Split, list[Fold]]:
     """(training, test) pairs. With no ``split``, the strictest that the data allows."""
     if split is None:
@@ -50,9 +46,7 @@ def holdout_folds(
         folds = [_earlier_and_later(examples, window, test_share)]
     else:
         groups = _deal_groups(examples, split, MAX_TEST_FOLDS)
-        folds = [
-            ([example for other in groups if other is not test for example in other], test) for test in groups
-        ]
+        folds = [([example for other in groups if other is not test for example in other], test) for test in groups]
     for train, _ in folds:
         search_folds(train, window, np.random.default_rng(0))  # Fail now, not halfway through.
     return split, folds
@@ -93,8 +87,7 @@ def _deal_groups(examples: Sequence[Example], column: str, count: int) -> list[l
         groups[getattr(example, column)].append(example)
     ordered = list(groups.values())
     folds = [
-        [example for group in ordered[fold::count] for example in group]
-        for fold in range(min(count, len(ordered)))
+        [example for group in ordered[fold::count] for example in group] for fold in range(min(count, len(ordered)))
     ]
     for members in _by_label(examples):
         if sum(any(example.label == members[0].label for example in fold) for fold in folds) < 2:

@@ -31,9 +31,7 @@ def run(path: ConfigPath = Path("edge.toml")) -> None:
         signal.signal(number, lambda *_: agent.stop())
     agent.run()
     sys.stderr.flush()
-    os._exit(
-        0
-    )  # Everything is saved. A thread still inside a long poll or a kernel must not hold the exit up.
+    os._exit(0)  # Everything is saved. A thread still inside a long poll or a kernel must not hold the exit up.
 
 
 @app.command()

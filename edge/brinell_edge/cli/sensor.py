@@ -10,8 +10,7 @@ from brinell_edge.config import Mqtt, load_config
 
 Broker = Annotated[str | None, typer.Option(metavar="HOST[:PORT]", help="By default 127.0.0.1:1883.")]
 ConfigPath = Annotated[
-    Path | None,
-    typer.Option("--config", metavar="edge.toml", help="Use this file's broker, password and TLS."),
+    Path | None, typer.Option("--config", metavar="edge.toml", help="Use this file's broker, password and TLS.")
 ]
 Bursts = Annotated[bool, typer.Option("--burst", help="Send each recording as one burst, not as a stream.")]
 Format = Annotated[Literal["binary", "json"], typer.Option("--format", help="Of the messages.")]

@@ -29,17 +29,11 @@ def simulate(
     fault: Annotated[
         Literal["none", "inner_race", "outer_race", "ball", "cage"], typer.Option(help="The damaged part.")
     ] = "none",
-    size: Annotated[
-        float, typer.Option(min=0, max=100, help="1 is a plain fault, 0.2 one near the noise.")
-    ] = 1.0,
+    size: Annotated[float, typer.Option(min=0, max=100, help="1 is a plain fault, 0.2 one near the noise.")] = 1.0,
     rpm: Annotated[float, typer.Option(min=10, max=60_000, help="The shaft speed.")] = 1800,
     bearing: Annotated[str, typer.Option(metavar="B", help="As for diagnose.")] = DEFAULT_BEARING,
-    sample_rate: Annotated[
-        float, typer.Option(metavar="HZ", min=200, max=200_000, help="Of the sensor.")
-    ] = 12_000,
-    seconds: Annotated[
-        float | None, typer.Option(min=0.1, help="By default until Ctrl-C, or 10 for a file.")
-    ] = None,
+    sample_rate: Annotated[float, typer.Option(metavar="HZ", min=200, max=200_000, help="Of the sensor.")] = 12_000,
+    seconds: Annotated[float | None, typer.Option(min=0.1, help="By default until Ctrl-C, or 10 for a file.")] = None,
     seed: Annotated[int, typer.Option(min=0, help="Each seed is another machine.")] = 0,
     out: Annotated[
         Path | None, typer.Option(metavar="FILE.csv", help="Save a recording instead of publishing.")
@@ -59,10 +53,7 @@ def simulate(
         if out.suffix.casefold() != ".csv" or (seconds or 0) * sample_rate > _MAX_SAMPLES:
             raise InputError(f"--out takes a .csv file of up to {_MAX_SAMPLES:,} rows")
         write_atomically(
-            out,
-            _as_csv(
-                machine.record(faults, seconds=seconds or _TAKE_SECONDS, sample_rate=sample_rate, rpm=rpm)
-            ),
+            out, _as_csv(machine.record(faults, seconds=seconds or _TAKE_SECONDS, sample_rate=sample_rate, rpm=rpm))
         )
         return
     step = max(2, 3000 / rpm) if bursts else _TAKE_SECONDS

@@ -24,19 +24,7 @@ from brinell.spreadsheet import to_csv
 from brinell.storage import check_writable, write_atomically
 
 app = new_app()
-_NOT_RECORDINGS = {
-    ".md",
-    ".pdf",
-    ".html",
-    ".png",
-    ".jpg",
-    ".json",
-    ".toml",
-    ".ini",
-    ".db",
-    ".brinell",
-    ".tdms_index",
-}
+_NOT_RECORDINGS = {".md", ".pdf", ".html", ".png", ".jpg", ".json", ".toml", ".ini", ".db", ".brinell", ".tdms_index"}
 _COLOURS = {"fault": "red", "unfamiliar": "yellow", "bad_signal": "magenta", "normal": "green"}
 
 
@@ -51,31 +39,30 @@ def diagnose(
     rpm_range: Annotated[
         tuple[float, float] | None, typer.Option(metavar="LOW HIGH", help="Estimate the speed.")
     ] = None,
-    tachometer: Annotated[
-        str | None, typer.Option(metavar="CHANNEL", help="The channel with speed pulses.")
-    ] = None,
+    tachometer: Annotated[str | None, typer.Option(metavar="CHANNEL", help="The channel with speed pulses.")] = None,
     pulses_per_turn: Annotated[int, typer.Option(help="0 if that channel holds rpm.")] = 1,
     bearing: Annotated[
         str | None, typer.Option(metavar="B", help="A name such as 6205, a geometry, or orders.")
     ] = None,
     machine_class: Annotated[MachineClass | None, typer.Option(help="For the ISO 20816 zone.")] = None,
-    baseline: Annotated[
-        list[Path] | None, typer.Option(metavar="FILE", help="The same point when healthy.")
-    ] = None,
+    baseline: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="The same point when healthy.")] = None,
     as_json: Json = False,
     csv: Annotated[Path | None, typer.Option(metavar="OUT.csv", help="Write a row for each file.")] = None,
-    report: Annotated[
-        Path | None, typer.Option(metavar="OUT.html", help="Write a page with the evidence.")
-    ] = None,
+    report: Annotated[Path | None, typer.Option(metavar="OUT.html", help="Write a page with the evidence.")] = None,
 ) -> None:
     """Say whether each recording shows a bearing fault, in which part, and why.
 
     A geometry is balls, ball diameter and pitch diameter, joined by colons, and optionally the contact angle.
     """
     nameplate = validated(
-        Nameplate, rpm=rpm, rpm_range=rpm_range, bearing=bearing, machine_class=machine_class,
-        tachometer=tachometer, pulses_per_turn=pulses_per_turn,
-    )  # fmt: skip
+        Nameplate,
+        rpm=rpm,
+        rpm_range=rpm_range,
+        bearing=bearing,
+        machine_class=machine_class,
+        tachometer=tachometer,
+        pulses_per_turn=pulses_per_turn,
+    )
     loaded = load_model(model) if model else None
     paths = list(_expand(files, skip=csv))
     for output in filter(None, (csv, report)):
@@ -84,9 +71,7 @@ def diagnose(
 
     def opened(path: Path) -> Source:
         likely = loaded.card.channel_names if loaded else None
-        source = open_recording(
-            path, sample_rate, channels, unit, likely_channels=likely, tachometer=tachometer
-        )
+        source = open_recording(path, sample_rate, channels, unit, likely_channels=likely, tachometer=tachometer)
         return replace(source, rpm=None, speed=None) if rpm or rpm_range else source
 
     normal = learn_baseline(map(opened, _expand(baseline)), nameplate) if baseline else None
@@ -101,9 +86,7 @@ def diagnose(
             failed = True
             continue
         typer.echo(
-            json.dumps({"file": str(path)} | found.model_dump(mode="json"))
-            if as_json
-            else _verdict(path, found)
+            json.dumps({"file": str(path)} | found.model_dump(mode="json")) if as_json else _verdict(path, found)
         )
         rows.append(_row(path, found))
         if page:
@@ -123,10 +106,11 @@ def _expand(paths: list[Path], skip: Path | None = None) -> Iterator[Path]:
         inside = [
             file
             for file in sorted(path.rglob("*"))
-            if file.is_file() and file.suffix.casefold() not in _NOT_RECORDINGS
+            if file.is_file()
+            and file.suffix.casefold() not in _NOT_RECORDINGS
             and not any(part.startswith((".", "~$")) for part in file.relative_to(path).parts)
             and not (skip and file.resolve() == skip.resolve() and file.read_bytes().startswith(to_csv(_COLUMNS, [])))
-        ]  # fmt: skip
+        ]
         if not inside:
             raise InputError(f"the folder {path} holds no recordings")
         yield from inside
@@ -142,9 +126,7 @@ def _verdict(path: Path, found: Diagnosis) -> str:
             f"kurtosis {level.kurtosis:.1f}{velocity}{f', ISO zone {level.iso_zone}' if level.iso_zone else ''}"
         )
     speed = f" at {found.rpm:.0f} rpm" if found.rpm else ""
-    return f"{printable(str(path))}: {title}{speed}\n" + printable(
-        "\n".join([*lines, f"  {advice(found)}\n"])
-    )
+    return f"{printable(str(path))}: {title}{speed}\n" + printable("\n".join([*lines, f"  {advice(found)}\n"]))
 
 
 _COLUMNS = [
@@ -167,11 +149,5 @@ def _row(path: Path, found: Diagnosis) -> list[object]:
     return [
         *(str(path), found.state, found.fault, found.rpm, found.label, found.confidence),
         *map(found.scores.get, PARTS),
-        *(
-            found.worst("rms"),
-            found.unit,
-            found.worst("velocity_rms"),
-            found.iso_zone,
-            " ".join(found.reasons),
-        ),
+        *(found.worst("rms"), found.unit, found.worst("velocity_rms"), found.iso_zone, " ".join(found.reasons)),
     ]

@@ -4,12 +4,8 @@ from typing import Annotated
 
 import typer
 
-SampleRate = Annotated[
-    float | None, typer.Option(metavar="HZ", help="Needed where a file does not state it.")
-]
-Channels = Annotated[
-    str | None, typer.Option(metavar='"A B C"', help="Names, ends of names or column numbers from 1.")
-]
+SampleRate = Annotated[float | None, typer.Option(metavar="HZ", help="Needed where a file does not state it.")]
+Channels = Annotated[str | None, typer.Option(metavar='"A B C"', help="Names, ends of names or column numbers from 1.")]
 Unit = Annotated[str | None, typer.Option(help="g, mg, m/s2 or mm/s2.")]
 Rpm = Annotated[float | None, typer.Option(metavar="N", help="The shaft speed, within 3%.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]

@@ -29,9 +29,7 @@ class Watch(BaseModel):
 
     def update(self, is_bad: bool, weight: float, fault: Part | None) -> Change | None:
         self.level = min(max(self.level + (weight if is_bad else -RECOVERY * weight), 0), OPEN)
-        renamed = (
-            fault is not None and fault != self.fault and (self.fault is None or fault == self.candidate)
-        )
+        renamed = fault is not None and fault != self.fault and (self.fault is None or fault == self.candidate)
         if fault:
             self.candidate = fault
         if renamed:
@@ -69,9 +67,7 @@ def _testimony(diagnosis: Diagnosis) -> dict[AlarmKind, bool]:
     if diagnosis.iso_zone:
         testimony["severity"] = diagnosis.iso_zone == "D"
     # Being new to a model says more about the model than about the bearing.
-    changed = diagnosis.impact_hz is not None or (
-        diagnosis.baseline is not None and diagnosis.baseline.departed
-    )
+    changed = diagnosis.impact_hz is not None or (diagnosis.baseline is not None and diagnosis.baseline.departed)
     if diagnosis.state == "fault" or changed or diagnosis.state == "normal":
         testimony["bearing"] = diagnosis.state != "normal"
     return testimony

@@ -85,9 +85,7 @@ class Normal(BaseModel):
         excess = np.abs(change) / np.maximum(DEVIATIONS * spread, np.where(change > 0, RISE, FALL))
         channel, band = np.unravel_index(excess.argmax(), excess.shape)
         edges = _EDGES * USABLE * self.sample_rate / 2
-        where = (
-            "kurtosis" if band == len(edges) - 1 else f"level at {edges[band]:,.0f}-{edges[band + 1]:,.0f} Hz"
-        )
+        where = "kurtosis" if band == len(edges) - 1 else f"level at {edges[band]:,.0f}-{edges[band + 1]:,.0f} Hz"
         usual, scatter = self._shares
         return Comparison(
             change=float(change[channel, band]),
@@ -124,13 +122,7 @@ class Baseline(BaseModel):
             same_sensor = (normal.channels, normal.has_unit) == (blank.channels, blank.has_unit)
             if not same_sensor or abs(normal.sample_rate / blank.sample_rate - 1) > 0.02:
                 return math.inf
-            return (
-                abs(math.log(normal.rpm / rpm))
-                if normal.rpm and rpm
-                else 0
-                if normal.rpm == rpm
-                else math.inf
-            )
+            return abs(math.log(normal.rpm / rpm)) if normal.rpm and rpm else 0 if normal.rpm == rpm else math.inf
 
         nearest = min(self.ranges, key=distance, default=blank)
         return nearest if distance(nearest) <= SPEED_RANGE else blank
@@ -174,9 +166,7 @@ def observe(signal: Signal, findings: Findings, recording_id: str | None) -> Obs
     )
 
 
-def _centre_and_spread(
-    history: np.ndarray, least_spread: float, growth: float
-) -> tuple[np.ndarray, np.ndarray]:
+def _centre_and_spread(history: np.ndarray, least_spread: float, growth: float) -> tuple[np.ndarray, np.ndarray]:
     """Median and robust deviation along the first axis.
 
     What rose steadily, by more than ``growth``, while it was being learned is anchored where it

@@ -37,9 +37,7 @@ def with_speed(recording: Recording, nameplate: Nameplate) -> Recording:
         if nameplate.pulses_per_turn and len(speed):
             speed = tachometer_speed(speed, recording.sample_rate, nameplate.pulses_per_turn)
         others = recording.channels[:row] + recording.channels[row + 1 :]
-        recording = replace(
-            recording, samples=np.delete(recording.samples, row, axis=0), channels=others, speed=speed
-        )
+        recording = replace(recording, samples=np.delete(recording.samples, row, axis=0), channels=others, speed=speed)
     if recording.speed is not None and len(recording):
         speed = np.abs(recording.speed)
         if speed.max() <= MAX_RPM:
@@ -65,17 +63,9 @@ def find_signatures(signal: Signal, nameplate: Nameplate) -> tuple[Findings, str
             f"The recording is too short to check the bearing: {turns:.1f} shaft turns, and it takes {MIN_TURNS}.",
         )
     if not findings.shaft and rpm_range:
-        return (
-            findings,
-            "The speed could not be estimated with certainty from the signal, so no part is named.",
-        )
-    if missing := [
-        name for name, known in (("speed", findings.shaft), ("bearing", nameplate.bearing)) if not known
-    ]:
+        return (findings, "The speed could not be estimated with certainty from the signal, so no part is named.")
+    if missing := [name for name, known in (("speed", findings.shaft), ("bearing", nameplate.bearing)) if not known]:
         return findings, f"The {' and the '.join(missing)} must be given to check for each part's signature."
     if recording.sample_rate < MIN_SAMPLE_RATE or len(findings.parts) < 4:
-        return (
-            findings,
-            f"At {recording.sample_rate:g} Hz there is too little bandwidth to rule out a bearing fault.",
-        )
+        return (findings, f"At {recording.sample_rate:g} Hz there is too little bandwidth to rule out a bearing fault.")
     return findings, None

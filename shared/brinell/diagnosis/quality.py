@@ -39,9 +39,7 @@ class Signal:
     def standard(self) -> np.ndarray:
         """Each channel with mean 0 and RMS 1, in single precision."""
         standard = np.empty(self.samples.shape, np.float32)
-        return np.multiply(
-            self.samples - self.moments.mean[:, None], 1 / self.moments.rms[:, None], out=standard
-        )
+        return np.multiply(self.samples - self.moments.mean[:, None], 1 / self.moments.rms[:, None], out=standard)
 
     @cached_property
     def spectrum(self) -> tuple[np.ndarray, np.ndarray]:
@@ -82,13 +80,9 @@ def find_defect(signal: Signal) -> str | None:
     """Name a fault of the sensor or its wiring in a usable signal, if there is one."""
     recording, measures = signal.recording, signal.moments
     n = len(recording)
-    for name, at_limits, repeats in zip(
-        recording.channels, measures.at_limits, measures.repeats, strict=True
-    ):
+    for name, at_limits, repeats in zip(recording.channels, measures.at_limits, measures.repeats, strict=True):
         if repeats > max(n / 20, 64):
-            return (
-                f"Channel {name} is flat for {repeats / recording.sample_rate:.2g} s: the sensor dropped out."
-            )
+            return f"Channel {name} is flat for {repeats / recording.sample_rate:.2g} s: the sensor dropped out."
         if at_limits > HEAVY_CLIPPING * n:
             return f"Channel {name} is heavily clipped ({at_limits / n:.0%} of samples): widen the sensor's range."
     for a, b in combinations(range(len(recording.channels)), 2):

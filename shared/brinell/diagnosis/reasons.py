@@ -4,12 +4,7 @@ from brinell.bearing import Part
 from brinell.signatures.combs import Comb
 from brinell.signatures.findings import Findings
 
-PART_NAMES: dict[Part, str] = {
-    "inner_race": "inner race",
-    "outer_race": "outer race",
-    "ball": "ball",
-    "cage": "cage",
-}
+PART_NAMES: dict[Part, str] = {"inner_race": "inner race", "outer_race": "outer race", "ball": "ball", "cage": "cage"}
 LINE_NAMES: dict[Part, str] = {"inner_race": "BPFI", "outer_race": "BPFO", "ball": "2 x BSF", "cage": "FTF"}
 _VISIBLE = 4
 
@@ -49,11 +44,7 @@ def shaft_impacts(findings: Findings, comb: Comb) -> str:
 
 
 def _lines(findings: Findings, comb: Comb, channels: tuple[str, ...]) -> str:
-    lines = [
-        (n * comb.frequency * findings.bin_hz, r)
-        for n, r in enumerate(comb.ratios, 1)
-        if r >= _VISIBLE or n == 1
-    ]
+    lines = [(n * comb.frequency * findings.bin_hz, r) for n, r in enumerate(comb.ratios, 1) if r >= _VISIBLE or n == 1]
     low, high = (edge * findings.bin_hz / findings.spectra.step for edge in comb.band[1:])
     return (
         f"lines at {', '.join(f'{hz:.1f}' for hz, _ in lines)} Hz stand {', '.join(f'{r:.0f}' for _, r in lines)} "

@@ -37,9 +37,7 @@ def rule(evidence: Evidence, channels: tuple[str, ...]) -> Ruling:
         faults = clear
     elif comparison and comparison.risen and (grown := [part for part in faint if part in comparison.grown]):
         faults = grown[:1]
-        said.append(
-            "These lines are still weak, but they and the vibration level have grown beyond the baseline."
-        )
+        said.append("These lines are still weak, but they and the vibration level have grown beyond the baseline.")
     else:
         faults = _named_by_model(evidence, faint)
     said[:0] = [reasons.signature(findings, part, channels) for part in faults if part in clear + faint]
@@ -56,9 +54,7 @@ def rule(evidence: Evidence, channels: tuple[str, ...]) -> Ruling:
 
     state = "fault" if faults else _state_without_a_part(evidence, impact)
     if state == "inconclusive" and evidence.kurtosis > IMPULSIVE:
-        said.append(
-            f"The signal is impulsive (kurtosis {evidence.kurtosis:.1f}), but no part's rate fits the impacts."
-        )
+        said.append(f"The signal is impulsive (kurtosis {evidence.kurtosis:.1f}), but no part's rate fits the impacts.")
     if evidence.unchecked and not faults:
         said.append(evidence.unchecked)
     elif not faults and not faint and not impact:
@@ -103,9 +99,7 @@ def _state_without_a_part(evidence: Evidence, impact: Comb | None) -> State:
     suspected = opinion and opinion.fault != "none"
     shaft_locked = any(comb.score >= 1 for comb in evidence.findings.others)
     return (
-        "inconclusive"
-        if evidence.unchecked or suspected or shaft_locked or evidence.kurtosis > IMPULSIVE
-        else "normal"
+        "inconclusive" if evidence.unchecked or suspected or shaft_locked or evidence.kurtosis > IMPULSIVE else "normal"
     )
 
 

@@ -32,12 +32,7 @@ def indicators(signal: Signal, machine_class: MachineClass | None) -> list[Indic
             iso_zone=zone(velocity, machine_class) if machine_class and velocity is not None else None,
         )
         for name, rms, peak, kurtosis, velocity in zip(
-            signal.recording.channels,
-            measures.rms,
-            measures.peak,
-            measures.kurtosis,
-            _velocities(signal),
-            strict=True,
+            signal.recording.channels, measures.rms, measures.peak, measures.kurtosis, _velocities(signal), strict=True
         )
     ]
 

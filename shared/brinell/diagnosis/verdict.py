@@ -61,11 +61,7 @@ def diagnose_source(
         model.check_fit(len(source.columns) - bool(nameplate.tachometer), source.sample_rate)
     # Scraps between gaps would only turn a verdict on the rest into `inconclusive`.
     longest = max(stop - start for start, stop in source.runs)
-    runs = [
-        run
-        for run in source.runs
-        if run[1] - run[0] >= min(longest, span_length(source.sample_rate, source.rpm))
-    ]
+    runs = [run for run in source.runs if run[1] - run[0] >= min(longest, span_length(source.sample_rate, source.rpm))]
     found = _merge(
         (
             start / source.sample_rate,
@@ -92,9 +88,7 @@ def learn_baseline(sources: Iterable[Source], nameplate: Nameplate) -> Baseline:
         for piece in list(pairwise(edges))[:: 1 + count // 20]:
             found = diagnose(source.read(*piece), nameplate, baseline=baseline, learn=True)
         if baseline.size == known < _MAX_BASELINE_SPANS:
-            raise InputError(
-                f"{source.name} cannot be a baseline, as it is {found.state}: {found.reasons[0]}"
-            )
+            raise InputError(f"{source.name} cannot be a baseline, as it is {found.state}: {found.reasons[0]}")
     baseline.freeze()
     return baseline
 
@@ -106,9 +100,7 @@ def _stretches(
     window = max(1, round(model.extractor.window * sample_rate / model.extractor.sample_rate)) if model else 1
     longest = max(2 * window, min(STRETCH_SPANS * span_length(sample_rate, rpm), MAX_STRETCH_SAMPLES))
     count = 1 if stop - start <= longest + window else -(-(stop - start) // longest)
-    return pairwise(
-        [start + (stop - start) * number // count // window * window for number in range(count)] + [stop]
-    )
+    return pairwise([start + (stop - start) * number // count // window * window for number in range(count)] + [stop])
 
 
 def _merge(stretches: Iterable[tuple[float, Diagnosis]]) -> Diagnosis:
@@ -125,16 +117,9 @@ def _merge(stretches: Iterable[tuple[float, Diagnosis]]) -> Diagnosis:
             "time": judged[0][1].time,
             "stretch": (start, start + worst.seconds),
             "seconds": sum(diagnosis.seconds for _, diagnosis in judged),
-            "faults": list(
-                dict.fromkeys(worst.faults + [part for _, other in judged for part in other.faults])
-            ),
-            "reasons": [
-                *worst.reasons,
-                f"Of {len(judged)} stretches ({tally}), this describes the worst, {where}.",
-            ],
-            "windows": [
-                w.model_copy(update={"start": at + w.start}) for at, other in judged for w in other.windows
-            ],
+            "faults": list(dict.fromkeys(worst.faults + [part for _, other in judged for part in other.faults])),
+            "reasons": [*worst.reasons, f"Of {len(judged)} stretches ({tally}), this describes the worst, {where}."],
+            "windows": [w.model_copy(update={"start": at + w.start}) for at, other in judged for w in other.windows],
         }
     )
 
@@ -158,9 +143,7 @@ def _judge(
         "model": model and ModelName(name=model.card.name, version=model.card.version),
     }
     if len(recording) < quality.MIN_SAMPLES:
-        reason = (
-            f"The recording is too short: too few samples ({len(recording)}; it takes {quality.MIN_SAMPLES})."
-        )
+        reason = f"The recording is too short: too few samples ({len(recording)}; it takes {quality.MIN_SAMPLES})."
         return Diagnosis(state="inconclusive", reasons=[reason], **facts)
     slowest = nameplate.rpm or (nameplate.rpm_range or (0,))[0]
     if recording.rpm is not None and recording.rpm <= CREEPING * slowest:
@@ -172,9 +155,7 @@ def _judge(
     if standstill := quality.find_standstill(signal) or _far_below_baseline(signal, baseline):
         return Diagnosis(state="stopped", reasons=[standstill], **facts)
     if defect := quality.find_defect(signal):
-        return Diagnosis(
-            state="bad_signal", reasons=[defect], **facts | {"indicators": indicators(signal, None)}
-        )
+        return Diagnosis(state="bad_signal", reasons=[defect], **facts | {"indicators": indicators(signal, None)})
 
     findings, unchecked = find_signatures(signal, nameplate)
     facts["rpm"] = findings.rpm or recording.rpm
@@ -182,9 +163,7 @@ def _judge(
     opinion = None
     try:
         if model:
-            opinion = model.classify(
-                replace(recording, samples=signal.samples, rpm=facts["rpm"]), nameplate.kinematics
-            )
+            opinion = model.classify(replace(recording, samples=signal.samples, rpm=facts["rpm"]), nameplate.kinematics)
             facts["windows"] = [WindowLabel(**vars(window)) for window in opinion.windows]
             notes += filter(None, [opinion.assumption])
     except (MisfitError, SignalError) as error:
@@ -194,9 +173,7 @@ def _judge(
     normal = baseline.normal_for(signal, recording.rpm or findings.rpm) if baseline else None
     seen = observe(signal, findings, recording_id) if normal else None
     comparison = normal.compare(seen, recording.channels) if normal and seen and normal.ready else None
-    ruling = rule(
-        Evidence(findings, unchecked, signal.moments.kurtosis.max(), comparison, opinion), recording.channels
-    )
+    ruling = rule(Evidence(findings, unchecked, signal.moments.kurtosis.max(), comparison, opinion), recording.channels)
 
     if baseline and normal and seen:
         facts["baseline"] = status = BaselineStatus(recordings=len(normal.observations), needed=normal.needed)

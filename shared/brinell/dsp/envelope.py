@@ -67,15 +67,11 @@ def envelope_spectra(signal: np.ndarray, segments: int, top: float) -> EnvelopeS
         phases = _whiten(fine[:, : OVERSAMPLING * (usable + 2) : OVERSAMPLING])
         row = 0
         for width, level in zip(widths, lows, strict=True):
-            size = fft.next_fast_len(
-                width + lags, real=True
-            )  # Room for the square's lines to fold into unseen.
+            size = fft.next_fast_len(width + lags, real=True)  # Room for the square's lines to fold into unseen.
             envelopes = fft.ifft(_cut_bands(phases, level, width, size), overwrite_x=True)
             lines = fft.rfft(_squared(envelopes, tukey(size, 0.15)), overwrite_x=True)
             # A modulation of depth d puts (d * size / 2)^2, less the taper's loss, in two bins.
-            _add_power(
-                power[row : row + len(lines)], lines, np.float32(2 / (0.93 * size * math.sqrt(2 * segments)))
-            )
+            _add_power(power[row : row + len(lines)], lines, np.float32(2 / (0.93 * size * math.sqrt(2 * segments))))
             row += len(lines)
     # The median of averaged noise power lies below its mean by about this much.
     median_to_mean = 1 / (1 - 1 / (9 * segments)) ** 3

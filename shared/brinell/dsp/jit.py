@@ -10,11 +10,7 @@ from numba.core import event
 Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 
 # Reordering sums lets loops vectorise. Full fastmath would also assume that NaN and infinity never occur.
-_OPTIONS: dict[str, Any] = {
-    "nogil": True,
-    "error_model": "numpy",
-    "fastmath": {"reassoc", "contract", "arcp", "nsz"},
-}
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "arcp", "nsz"}}
 
 
 class _Notice(event.Listener):
@@ -25,9 +21,7 @@ class _Notice(event.Listener):
     def on_start(self, started: event.Event) -> None:
         if not self.given and started.data["dispatcher"].py_func.__module__.startswith("brinell"):
             self.given = True
-            logging.getLogger(__name__).warning(
-                "Compiling signal kernels for this machine. This happens once."
-            )
+            logging.getLogger(__name__).warning("Compiling signal kernels for this machine. This happens once.")
 
     def on_end(self, ended: event.Event) -> None:
         pass

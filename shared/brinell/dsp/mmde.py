@@ -36,9 +36,7 @@ def mmde(x: ArrayLike, m: int = 2, classes: int = 5, delay: int = 1, scales: int
     return dispersion_entropies(signal, np.arange(1, scales + 1), m, classes, delay)[0]
 
 
-def dispersion_entropies(
-    signal: np.ndarray, scales: np.ndarray, m: int, classes: int, delay: int
-) -> np.ndarray:
+def dispersion_entropies(signal: np.ndarray, scales: np.ndarray, m: int, classes: int, delay: int) -> np.ndarray:
     """``(1 + channels, scales)`` for a checked signal: MMDE, then each channel's own dispersion entropy."""
     return _entropies(signal, scales, _quantiles(classes), _subsets(len(signal), m), int(delay))
 
@@ -76,9 +74,7 @@ def _entropies(
             step = np.uint64(scale)
             for t in range(np.uint64(length)):
                 coarse[t] = sums[c, t * step + step] - sums[c, t * step]
-            _fill_delayed(
-                sets[c * m : (c + 1) * m], _classify(coarse, length, quantiles * scale), delay, times
-            )
+            _fill_delayed(sets[c * m : (c + 1) * m], _classify(coarse, length, quantiles * scale), delay, times)
         counts = _count_patterns(sets, subsets)
         for row in range(1 + channels):
             result[row, column] = _normalised_entropy(counts[row])

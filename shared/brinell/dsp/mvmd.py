@@ -85,9 +85,7 @@ def fit_filter_bank(signal: np.ndarray, start: np.ndarray, alpha: float, tau: fl
 
 
 @jit
-def _solve(
-    spectrum: np.ndarray, start: np.ndarray, alpha: float, tau: float
-) -> tuple[np.ndarray, np.ndarray, int]:
+def _solve(spectrum: np.ndarray, start: np.ndarray, alpha: float, tau: float) -> tuple[np.ndarray, np.ndarray, int]:
     channels, n = spectrum.shape
     exact_power = np.zeros(n)
     for c in range(channels):

@@ -56,13 +56,5 @@ def _moments(signal: np.ndarray, lowest: np.ndarray, highest: np.ndarray) -> np.
             run = 1 if step else run + 1
             longest = max(longest, run)
         rms, peak = swing * np.sqrt(second / n), max(high - mean, mean - low)
-        table[:, c] = (
-            mean,
-            rms,
-            peak,
-            n * fourth / second**2,
-            swing / smallest,
-            float(at_limits),
-            float(longest),
-        )
+        table[:, c] = (mean, rms, peak, n * fourth / second**2, swing / smallest, float(at_limits), float(longest))
     return table

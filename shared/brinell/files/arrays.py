@@ -54,9 +54,7 @@ class _Mapped:
         return self.length
 
     def __getitem__(self, part: slice) -> np.ndarray:
-        return np.array(
-            named_arrays({"": np.load(self.path, mmap_mode="r")}).columns[self.number].values[part]
-        )
+        return np.array(named_arrays({"": np.load(self.path, mmap_mode="r")}).columns[self.number].values[part])
 
 
 def named_arrays(variables: Mapping[str, Any]) -> Contents:
@@ -87,9 +85,7 @@ def _paderborn(measurement: Mapping[str, Any]) -> Contents:
     columns = []
     for signal in measurement["Y"]:
         times = np.atleast_1d(measurement["X"])[int(signal["XIndex"]) - 1]["Data"]
-        columns.append(
-            Column(signal["Name"], signal["Data"], sample_rate=round((len(times) - 1) / np.ptp(times)))
-        )
+        columns.append(Column(signal["Name"], signal["Data"], sample_rate=round((len(times) - 1) / np.ptp(times))))
     speed = next((float(np.median(column.values)) for column in columns if column.name == "speed"), None)
     return Contents(columns, rpm=speed, vibration=[c.name for c in columns if c.name.startswith("vibration")])
 
@@ -125,9 +121,5 @@ def _unpacked_sizes(path: Path) -> Iterator[int]:
         while len(head := file.read(tag.size)) == tag.size:
             kind, size = tag.unpack(head)
             end = file.tell() + size
-            yield (
-                tag.unpack(zlib.decompressobj().decompress(file.read(1024), 8))[1]
-                if kind == _COMPRESSED
-                else size
-            )
+            yield (tag.unpack(zlib.decompressobj().decompress(file.read(1024), 8))[1] if kind == _COMPRESSED else size)
             file.seek(end)

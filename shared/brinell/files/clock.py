@@ -8,9 +8,7 @@ import numpy as np
 from brinell.errors import InputError
 from brinell.files.contents import Column
 
-_TIME_NAME = re.compile(
-    r"t|ts|x_value|(.*[ _.])?(time|date|zeit|tempo|temps|tiempo|sec|elapsed|millis|micros).*", re.I
-)
+_TIME_NAME = re.compile(r"t|ts|x_value|(.*[ _.])?(time|date|zeit|tempo|temps|tiempo|sec|elapsed|millis|micros).*", re.I)
 _INDEX_NAME = re.compile(
     r"(.*[ _.])?(index|idx|n|no\.?|nr\.?|#|row|sample|seq|count(er)?|id)([ _](number|no\.?|#))?", re.I
 )
@@ -73,8 +71,7 @@ def read_clock(counters: list[Column]) -> Clock:
     rate = (len(steps) - len(jumps)) / seconds
     scale = _unit(column) or _epoch_unit(stamps[0]) or (1 if rate >= _LOWEST_RATE else None)
     return Clock(
-        _tidy(rate / scale, np.ptp(forward) * (len(jumps) + 1) / seconds) if scale else None,
-        (jumps + 1).tolist(),
+        _tidy(rate / scale, np.ptp(forward) * (len(jumps) + 1) / seconds) if scale else None, (jumps + 1).tolist()
     )
 
 

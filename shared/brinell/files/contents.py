@@ -55,9 +55,7 @@ def check_zip(path: Path) -> None:
 
 def check_width(columns: int) -> None:
     if columns > MAX_COLUMNS:
-        raise InputError(
-            f"it has {columns:,} columns, and the limit is {MAX_COLUMNS}; save one column per channel"
-        )
+        raise InputError(f"it has {columns:,} columns, and the limit is {MAX_COLUMNS}; save one column per channel")
 
 
 def channel_list(choice: ChannelChoice) -> list[str]:

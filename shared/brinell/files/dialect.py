@@ -27,9 +27,7 @@ class Dialect:
 
 def decode(content: bytes) -> tuple[str, str]:
     """The text and its encoding, among those that spreadsheets and editors save."""
-    match = charset_normalizer.from_bytes(
-        content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10
-    ).best()
+    match = charset_normalizer.from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
     if match is None or "\0" in str(match):
         raise InputError("it is not text, and its name does not end as a known format's does")
     return str(match), match.encoding
@@ -60,18 +58,14 @@ def sniff(lines: list[str]) -> Dialect:
     ):
         first += 1  # The header that pandas writes for unnamed columns.
     numbers = [
-        cell
-        for line in sample
-        for cell in cells(line, separator)
-        if _NUMBER.fullmatch(cell) or _STAMP.fullmatch(cell)
+        cell for line in sample for cell in cells(line, separator) if _NUMBER.fullmatch(cell) or _STAMP.fullmatch(cell)
     ]
     return Dialect(separator, _has_decimal_commas(numbers), first, kinds)
 
 
 def _kinds(row: list[str]) -> str:
     return "".join(
-        "n" if _NUMBER.fullmatch(cell) else "t" if _STAMP.fullmatch(cell) else "x" if cell else "-"
-        for cell in row
+        "n" if _NUMBER.fullmatch(cell) else "t" if _STAMP.fullmatch(cell) else "x" if cell else "-" for cell in row
     ).rstrip("x-")
 
 
@@ -122,9 +116,7 @@ def _has_decimal_commas(numbers: list[str]) -> bool:
         return mixed[0].rfind(",") > mixed[0].rfind(".")
     for mark in ",.":
         marked = [number for number in numbers if mark in number]
-        grouped = marked and all(
-            re.fullmatch(rf"-?[1-9]\d{{0,2}}(\{mark}\d{{3}})+", number) for number in marked
-        )
+        grouped = marked and all(re.fullmatch(rf"-?[1-9]\d{{0,2}}(\{mark}\d{{3}})+", number) for number in marked)
         if grouped and mark == "," and any("." in number for number in numbers):
             return False
         if grouped and any(re.fullmatch(r"-?\d{3}", number) for number in numbers):

@@ -16,9 +16,7 @@ def read_variables(path: Path) -> dict[str, Any]:
 
         def value(node: Any) -> Any:
             nonlocal unpacked
-            if isinstance(
-                node, h5py.Group
-            ):  # A link could lead to another file, so only what is stored here counts.
+            if isinstance(node, h5py.Group):  # A link could lead to another file, so only what is stored here counts.
                 own = (name for name in node if isinstance(node.get(name, getlink=True), h5py.HardLink))
                 return {name: value(node[name]) for name in own if not name.startswith("#")}
             check_unpacked(unpacked := unpacked + node.nbytes + 1024)

@@ -6,12 +6,8 @@ from brinell.units import known_unit
 
 _NUMBER = r"[^\w\n]{1,12}(\d+(?:[ .,]\d+)*(?:e[-+]?\d+)?)[^\w\n]{0,3}(\w*)"
 _UNIT_IN_KEY = r"[ _]*[(\[]?(k?hz|[mμµu]?s|rpm)?[)\]]?"
-_RATE = re.compile(
-    r"(?:sampl(?:e|ing)[ _]?(?:rate|freq\w*)|\bfs|\bodr|abtastrate)" + _UNIT_IN_KEY + _NUMBER, re.I
-)
-_INTERVAL = re.compile(
-    r"(?:delta_x|\bdt|sampl(?:e|ing)[ _]?(?:interval|period))" + _UNIT_IN_KEY + _NUMBER, re.I
-)
+_RATE = re.compile(r"(?:sampl(?:e|ing)[ _]?(?:rate|freq\w*)|\bfs|\bodr|abtastrate)" + _UNIT_IN_KEY + _NUMBER, re.I)
+_INTERVAL = re.compile(r"(?:delta_x|\bdt|sampl(?:e|ing)[ _]?(?:interval|period))" + _UNIT_IN_KEY + _NUMBER, re.I)
 _RPM = re.compile(r"(?:\brpm|\bspeed)" + _UNIT_IN_KEY + _NUMBER, re.I)
 _UNIT = re.compile(r"\bunits?[\"' ]*[:=,;\t][\"' ]*([^\s,;\"']+)[\s,;\"']*$", re.I | re.M)
 _FACTORS = {"khz": 1e3, "ms": 1e-3, "us": 1e-6, "μs": 1e-6}

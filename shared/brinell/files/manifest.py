@@ -39,9 +39,7 @@ class Row(BaseModel):
             recording = read_recording(self.file, self.sample_rate, self.channels, self.unit)
         except InputError as error:
             cause = str(error).replace("with --sample-rate", "in a sample_rate column")
-            raise InputError(
-                f"{self.place}: {cause.replace('with --channels', 'in a channels column')}"
-            ) from error
+            raise InputError(f"{self.place}: {cause.replace('with --channels', 'in a channels column')}") from error
         return replace(recording, rpm=self.rpm or recording.rpm)
 
 
@@ -81,9 +79,7 @@ def _header(lines: list[str]) -> tuple[int, str, list[str]]:
 def _row(path: Path, line: int, keys: list[str], row: list[str]) -> Row:
     place = f"{path.name} line {line}"
     if any(row[len(keys) :]):
-        raise InputError(
-            f"{place}: it has more cells than the header; put quotes round a value with a comma in it"
-        )
+        raise InputError(f"{place}: it has more cells than the header; put quotes round a value with a comma in it")
     values = {key: value for key, value in zip(keys, row, strict=False) if value}
     if "file" in values:
         values["file"] = str(path.parent / values["file"].replace("\\", "/"))
@@ -91,9 +87,7 @@ def _row(path: Path, line: int, keys: list[str], row: list[str]) -> Row:
         values["fault"] = _word(values["fault"])
     for key in values.keys() & {"sample_rate", "rpm"}:
         if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", values[key]):
-            raise InputError(
-                f"{place}: {key} {values[key]!r} may have a thousands separator; write it without one"
-            )
+            raise InputError(f"{place}: {key} {values[key]!r} may have a thousands separator; write it without one")
         values[key] = re.sub(r"\s|[.,](?=\d{3}[.,])", "", values[key]).replace(",", ".")
     try:
         return Row.model_validate(values | {"place": place})

@@ -66,20 +66,13 @@ class Source:
     def read(self, start: int, stop: int) -> Recording:
         with _naming(self.name):
             if 8 * (stop - start) * len(self.columns) > 2 * MAX_LOADED_BYTES:
-                raise InputError(
-                    "it is too long to load whole; brinell.open_recording reads it a stretch at a time"
-                )
+                raise InputError("it is too long to load whole; brinell.open_recording reads it a stretch at a time")
             samples = np.empty((len(self.columns), stop - start))
             for row, column, factor in zip(samples, self.columns, self.factors, strict=True):
                 np.multiply(column.values[start:stop], factor, out=row, dtype=np.float64)
             speed = np.asarray(self.speed.values[start:stop], np.float64) if self.speed else None
             return Recording(
-                samples,
-                self.sample_rate,
-                tuple(c.name for c in self.columns),
-                self.unit,
-                self.rpm,
-                speed=speed,
+                samples, self.sample_rate, tuple(c.name for c in self.columns), self.unit, self.rpm, speed=speed
             )
 
     def whole(self) -> Recording:
@@ -119,9 +112,7 @@ def open_recording(
     with _naming(path.name):
         contents = _read_contents(path)
         counters = [column for column in contents.columns if is_counter(column) and not _is_speed(column)]
-        columns = _choose(
-            contents, counters, channel_list(channels or []) or _present(contents, likely_channels)
-        )
+        columns = _choose(contents, counters, channel_list(channels or []) or _present(contents, likely_channels))
         if tachometer:
             pulses = contents.columns[find_channel([c.name for c in contents.columns], tachometer)]
             columns = [column for column in columns if column is not pulses] + [pulses]
@@ -131,30 +122,28 @@ def open_recording(
         remarks = []
         if sample_rate is None and stated is None:
             raise InputError(_no_rate(counters))
-        if (
-            sample_rate is None
-            and stated
-            and clock.sample_rate
-            and abs(stated / clock.sample_rate - 1) > 0.02
-        ):
+        if sample_rate is None and stated and clock.sample_rate and abs(stated / clock.sample_rate - 1) > 0.02:
             raise InputError(
                 f"it states {stated:g} Hz, but its times give {clock.sample_rate:g} Hz; settle it with --sample-rate"
             )
         if sample_rate and stated and abs(sample_rate / stated - 1) > 0.01:
             remarks.append(f"The file says {stated:g} Hz; the {sample_rate:g} Hz that was given is used.")
         if clock.gaps:
-            remarks.append(
-                f"Its time column has {len(clock.gaps)} gap(s); the stretches between were judged apart."
-            )
+            remarks.append(f"Its time column has {len(clock.gaps)} gap(s); the stretches between were judged apart.")
         own_unit, factors = _common_unit(columns, contents, tachometer is not None)
-        speed = next(
-            (c for c in contents.columns if _is_speed(c) and len(c.values) == length and not c.flaw), None
-        )
+        speed = next((c for c in contents.columns if _is_speed(c) and len(c.values) == length and not c.flaw), None)
         rpm = float(np.abs(speed.values[:]).mean()) if speed and length else contents.rpm
         source = Source(
-            path.name, columns, factors, stated if sample_rate is None else sample_rate,  # type: ignore[arg-type]
-            unit or own_unit, rpm, speed, list(pairwise([0, *clock.gaps, length])), remarks,
-        )  # fmt: skip
+            path.name,
+            columns,
+            factors,
+            stated if sample_rate is None else sample_rate,  # type: ignore[arg-type]
+            unit or own_unit,
+            rpm,
+            speed,
+            list(pairwise([0, *clock.gaps, length])),
+            remarks,
+        )
     source.read(0, 0)  # A bad rate or speed is refused here.
     return source
 
@@ -178,9 +167,7 @@ def _read_contents(path: Path) -> Contents:
     if not size:
         raise InputError("the file is empty")
     if size > limit:
-        raise InputError(
-            f"it is {size >> 20:,} MB, and the limit for this format is {limit >> 20:,} MB; split it"
-        )
+        raise InputError(f"it is {size >> 20:,} MB, and the limit for this format is {limit >> 20:,} MB; split it")
     module, function, extra = _READERS.get(suffix, ("text", "read_text", None))
     return getattr(extras.load(f"brinell.files.{module}", extra), function)(path)
 
@@ -200,9 +187,7 @@ def _choose(contents: Contents, counters: list[Column], wanted: list[str]) -> li
     names = [column.name for column in contents.columns]
     if " ".join(wanted) in names:  # One name with spaces in it, given without quotes.
         wanted = [" ".join(wanted)]
-    columns = [contents.columns[find_channel(names, name)] for name in wanted] or _vibration(
-        contents, counters
-    )
+    columns = [contents.columns[find_channel(names, name)] for name in wanted] or _vibration(contents, counters)
     if not columns:
         raise InputError("the file holds no series of numbers that could be vibration")
     for column in columns:
@@ -213,17 +198,13 @@ def _choose(contents: Contents, counters: list[Column], wanted: list[str]) -> li
         if column.flaw:
             raise InputError(column.flaw)
     if len(columns) > MAX_CHANNELS:
-        raise InputError(
-            f"it has {len(columns)} channels, and the limit is {MAX_CHANNELS}; choose with --channels"
-        )
+        raise InputError(f"it has {len(columns)} channels, and the limit is {MAX_CHANNELS}; choose with --channels")
     return columns
 
 
 def _vibration(contents: Contents, counters: list[Column]) -> list[Column]:
     longest = max((len(column.values) for column in contents.columns), default=0)
-    clock_ends = max(
-        (n for n, c in enumerate(contents.columns) if any(c is other for other in counters)), default=-1
-    )
+    clock_ends = max((n for n, c in enumerate(contents.columns) if any(c is other for other in counters)), default=-1)
     columns = []
     for number, column in enumerate(contents.columns):
         if len(column.values) < min(16, max(longest, 1)) or any(column is counter for counter in counters):
@@ -235,11 +216,7 @@ def _vibration(contents: Contents, counters: list[Column]) -> list[Column]:
         ):
             continue
         # Hours and minutes stand before the fine part of a clock, and hardly move.
-        if (
-            number > clock_ends
-            or not column.name.isdecimal()
-            or np.count_nonzero(np.diff(column.values[:2000])) > 20
-        ):
+        if number > clock_ends or not column.name.isdecimal() or np.count_nonzero(np.diff(column.values[:2000])) > 20:
             columns.append(column)
     return columns
 
@@ -252,13 +229,9 @@ def _common_length(columns: list[Column]) -> int:
     return len(columns[0].values)
 
 
-def _common_unit(
-    columns: list[Column], contents: Contents, ends_in_pulses: bool
-) -> tuple[str | None, list[float]]:
+def _common_unit(columns: list[Column], contents: Contents, ends_in_pulses: bool) -> tuple[str | None, list[float]]:
     """The first channel's unit, and the factors that bring the others to it; none unless all are accelerations."""
-    units = [
-        known_unit(column.unit or contents.unit or "") for column in columns[: -1 if ends_in_pulses else None]
-    ]
+    units = [known_unit(column.unit or contents.unit or "") for column in columns[: -1 if ends_in_pulses else None]]
     scales = [SCALES[unit] for unit in units if unit]
     if not scales or len(scales) < len(units):
         return None, [1.0] * len(columns)

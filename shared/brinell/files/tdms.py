@@ -10,9 +10,7 @@ from brinell.files.contents import Column, Contents
 
 def read_tdms(path: Path) -> Contents:
     file = TdmsFile.read(path)
-    channels = [
-        channel for group in file.groups() for channel in group.channels() if channel.dtype.kind in "fiu"
-    ]
+    channels = [channel for group in file.groups() for channel in group.channels() if channel.dtype.kind in "fiu"]
     uses = Counter(channel.name for channel in channels)
     columns = [
         Column(

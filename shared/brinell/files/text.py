@@ -20,9 +20,7 @@ _FOOTER_ROWS = 8
 def read_text(path: Path) -> Contents:
     with path.open("rb") as file:
         head, encoding = decode(file.read(_HEAD_BYTES))
-    if (
-        encoding == "utf_16" or "\n" not in head
-    ):  # The parser takes bytes that are ASCII where the numbers are.
+    if encoding == "utf_16" or "\n" not in head:  # The parser takes bytes that are ASCII where the numbers are.
         return parse_text(path.read_text(encoding).encode(), head)
     return parse_text(path, head)
 
@@ -61,11 +59,7 @@ def _headings(preamble: list[str], dialect: Dialect) -> tuple[list[str], list[st
         ]
     rows = [row for line in preamble if any(row := cells(line, dialect.separator))]
     stated = next((row for row in rows if row[0] == "Y_Unit_Label"), [])
-    if (
-        rows
-        and all(is_unit(cell) for cell in rows[-1][1:] or rows[-1] if cell)
-        and (len(rows) > 1 or width > 1)
-    ):
+    if rows and all(is_unit(cell) for cell in rows[-1][1:] or rows[-1] if cell) and (len(rows) > 1 or width > 1):
         stated = rows.pop()
     last = rows[-1] if rows and len(rows[-1]) >= width and not re.search("[:=]", rows[-1][0]) else []
     headings = [name_and_unit(last[n] if last and last[n] else str(n + 1)) for n in range(width)]
@@ -96,17 +90,14 @@ def _untidy_columns(source: Path | bytes, dialect: Dialect) -> Iterator[tuple[in
     if dialect.separator == SPACES:
         lines = _read(source, dialect, {"line": pl.String}, lenient=True).lazy()
         text = lines.select(
-            pl.col("line").str.extract_all(r"\S+").list.get(int(key), null_on_oob=True).alias(key)
-            for key in keys
+            pl.col("line").str.extract_all(r"\S+").list.get(int(key), null_on_oob=True).alias(key) for key in keys
         )
     else:
         text = _read(source, dialect, dict.fromkeys(keys, pl.String), lenient=True).lazy()
     text = text.select(pl.all().str.strip_chars(' \t\r"\x1a\xa0').replace("", None)).with_row_index(
         "line", dialect.first_row + 1
     )
-    text = text.filter(
-        pl.any_horizontal(pl.col(keys).is_not_null()) & ~pl.col("0").fill_null("").str.starts_with("#")
-    )
+    text = text.filter(pl.any_horizontal(pl.col(keys).is_not_null()) & ~pl.col("0").fill_null("").str.starts_with("#"))
     used = [key for key, kind in zip(keys, dialect.kinds + "-", strict=True) if kind in "nt"]
     surplus = pl.col(keys[-1]).str.contains(r"^-?[\d.,]+$").alias("surplus")
     table = text.select("line", *(_number(key, dialect) for key in used), surplus).collect(engine="streaming")

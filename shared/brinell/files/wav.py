@@ -19,13 +19,9 @@ class _Track:
         return self.frames
 
     def __getitem__(self, part: slice) -> np.ndarray:
-        return soundfile.read(self.path, start=part.start or 0, stop=part.stop, always_2d=True)[0][
-            :, self.number
-        ]
+        return soundfile.read(self.path, start=part.start or 0, stop=part.stop, always_2d=True)[0][:, self.number]
 
 
 def read_wav(path: Path) -> Contents:
     info = soundfile.info(path)
-    return Contents(
-        [Column(str(n + 1), _Track(path, n, info.frames)) for n in range(info.channels)], info.samplerate
-    )
+    return Contents([Column(str(n + 1), _Track(path, n, info.frames)) for n in range(info.channels)], info.samplerate)

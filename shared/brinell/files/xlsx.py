@@ -16,9 +16,7 @@ def read_xlsx(path: Path) -> Contents:
     book = CalamineWorkbook.from_path(path)
     longest, *others = sorted(map(book.get_sheet_by_name, book.sheet_names), key=lambda sheet: -sheet.height)
     if others and others[0].height > max(256, longest.height / 4):
-        raise InputError(
-            f"sheets {longest.name!r} and {others[0].name!r} both hold samples; save one as its own file"
-        )
+        raise InputError(f"sheets {longest.name!r} and {others[0].name!r} both hold samples; save one as its own file")
     check_unpacked(8 * longest.height * longest.width)
     text = io.StringIO()
     csv.writer(text, delimiter="\t", lineterminator="\n").writerows(longest.iter_rows())

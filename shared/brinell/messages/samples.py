@@ -83,9 +83,7 @@ def to_samples(channels: Any) -> np.ndarray:
     if any(not isinstance(channel, list | np.ndarray) for channel in channels):
         raise InputError("each axis must be a list of samples; RMS values alone cannot be analysed")
     if len({len(channel) for channel in channels}) > 1:
-        raise InputError(
-            f"the axes differ in length: {', '.join(str(len(channel)) for channel in channels)} samples"
-        )
+        raise InputError(f"the axes differ in length: {', '.join(str(len(channel)) for channel in channels)} samples")
     try:
         samples = np.array(channels, np.float64)
     except (ValueError, TypeError, OverflowError) as error:
@@ -108,20 +106,9 @@ def to_time(stamp: float | datetime | None) -> datetime | None:
 def to_json(frame: Frame) -> bytes:
     recording = frame.recording
     if len(recording.samples) > len(AXES):
-        raise InputError(
-            "a JSON message holds at most three channels; choose with --channels, or send binary frames"
-        )
-    facts = {
-        "sample_rate": recording.sample_rate,
-        "unit": recording.unit,
-        "time": recording.time,
-        "rpm": recording.rpm,
-    }
-    document = (
-        facts
-        | {"first_sample": frame.first_sample}
-        | dict(zip(AXES, recording.samples.tolist(), strict=False))
-    )
+        raise InputError("a JSON message holds at most three channels; choose with --channels, or send binary frames")
+    facts = {"sample_rate": recording.sample_rate, "unit": recording.unit, "time": recording.time, "rpm": recording.rpm}
+    document = facts | {"first_sample": frame.first_sample} | dict(zip(AXES, recording.samples.tolist(), strict=False))
     return pydantic_core.to_json(
         {key: value for key, value in document.items() if value is not None}, inf_nan_mode="null"
     )

@@ -34,12 +34,7 @@ class Extractor(BaseModel):
 
     @abstractmethod
     def extract(
-        self,
-        signal: np.ndarray,
-        starts: np.ndarray,
-        mask: np.ndarray,
-        rpm: float | None,
-        bearing: Bearing | None,
+        self, signal: np.ndarray, starts: np.ndarray, mask: np.ndarray, rpm: float | None, bearing: Bearing | None
     ) -> np.ndarray:
         """``(windows, columns)`` float32 for the windows at ``starts``, computing only what ``mask`` keeps.
 

@@ -41,12 +41,7 @@ class FmdDbn(Extractor):
         return {name: self.channels * width for name, width in widths.items()}
 
     def extract(
-        self,
-        signal: np.ndarray,
-        starts: np.ndarray,
-        mask: np.ndarray,
-        rpm: float | None,
-        bearing: Bearing | None,
+        self, signal: np.ndarray, starts: np.ndarray, mask: np.ndarray, rpm: float | None, bearing: Bearing | None
     ) -> np.ndarray:
         kept = list(compress(self.features(), mask))
         rows = (self._of_window(self.centred_window(signal, start)) for start in starts)

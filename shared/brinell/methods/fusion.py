@@ -43,12 +43,7 @@ class Fusion(EntropyExtractor):
         }
 
     def extract(
-        self,
-        signal: np.ndarray,
-        starts: np.ndarray,
-        mask: np.ndarray,
-        rpm: float | None,
-        bearing: Bearing | None,
+        self, signal: np.ndarray, starts: np.ndarray, mask: np.ndarray, rpm: float | None, bearing: Bearing | None
     ) -> np.ndarray:
         kept = list(compress(self.features(), mask))
         rows = [self._of_window(self.centred_window(signal, start), kept) for start in starts]
@@ -94,9 +89,7 @@ class Fusion(EntropyExtractor):
         for span in set(spans):
             piece = signal[:, edges[span] : edges[span + 1]]
             centred = piece - piece.mean(axis=1, keepdims=True)
-            scores = examine(
-                centred / np.abs(centred).max(), self.sample_rate, rpm, bearing, None, _MIN_TURNS
-            ).scores
+            scores = examine(centred / np.abs(centred).max(), self.sample_rate, rpm, bearing, None, _MIN_TURNS).scores
             # Steep around 1, where a signature becomes clear, and flat beyond: how clear it is tells the specimen.
             strengths[span] = {part: score**3 / (0.4 + score**3) for part, score in scores.items()}
         return [strengths[span] for span in spans]

@@ -43,12 +43,7 @@ class MvmdSvm(EntropyExtractor):
         return {f"mmde_{scale}": 1 for scale in range(1, SCALES + 1)}
 
     def extract(
-        self,
-        signal: np.ndarray,
-        starts: np.ndarray,
-        mask: np.ndarray,
-        rpm: float | None,
-        bearing: Bearing | None,
+        self, signal: np.ndarray, starts: np.ndarray, mask: np.ndarray, rpm: float | None, bearing: Bearing | None
     ) -> np.ndarray:
         scales = np.flatnonzero(mask) + 1
         rows = [self.entropies(self.centred_window(signal, start), scales)[0] for start in starts]

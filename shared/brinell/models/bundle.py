@@ -110,10 +110,7 @@ class Bundle:
         manifest["digest"] = _digest(manifest, self.graph)
         buffer = io.BytesIO()
         with zipfile.ZipFile(buffer, "w") as archive:
-            for name, content in (
-                ("manifest.json", json.dumps(manifest).encode()),
-                ("model.onnx", self.graph),
-            ):
+            for name, content in (("manifest.json", json.dumps(manifest).encode()), ("model.onnx", self.graph)):
                 archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, compresslevel=1)
         return buffer.getvalue()
 

@@ -30,13 +30,9 @@ class Familiarity(BaseModel):
 def outline(signal: np.ndarray) -> np.ndarray:
     """Each channel's band levels in dB about their mean, with valleys deeper than 30 dB filled."""
     count = signal.shape[1] // _SEGMENT
-    segments = signal[:, : count * _SEGMENT].reshape(len(signal), count, _SEGMENT)[
-        :, :: 1 + count // _SEGMENTS
-    ]
+    segments = signal[:, : count * _SEGMENT].reshape(len(signal), count, _SEGMENT)[:, :: 1 + count // _SEGMENTS]
     centred = segments - segments.mean(axis=2, keepdims=True)
-    power = (
-        power_spectrum(centred.reshape(-1, _SEGMENT), _SEGMENT).reshape(*segments.shape[:2], -1).sum(axis=1)
-    )
+    power = power_spectrum(centred.reshape(-1, _SEGMENT), _SEGMENT).reshape(*segments.shape[:2], -1).sum(axis=1)
     levels = 10 * np.log10(band_shares(power[:, 1 : int(TRUSTED_BAND * _SEGMENT / 2)], BANDS) + 1e-3)
     return (levels - levels.mean(axis=1, keepdims=True)).ravel()
 

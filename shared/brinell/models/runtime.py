@@ -49,9 +49,7 @@ class Graph:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 4
-        self._session = onnxruntime.InferenceSession(
-            content, options, ["CPUExecutionProvider"], enable_fallback=0
-        )
+        self._session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"], enable_fallback=0)
 
     def run(self, features: np.ndarray) -> list[np.ndarray]:
         """Each row's label index and margin."""
@@ -75,9 +73,7 @@ class Model:
         except Exception as error:  # ONNX Runtime's errors share no other root.
             raise BundleError(f"the bundle's graph does not run: {error}") from error
         if not agrees:
-            raise BundleError(
-                "the bundle fails its self-test: the graph does not answer as it did in training"
-            )
+            raise BundleError("the bundle fails its self-test: the graph does not answer as it did in training")
 
     def predict(
         self, window: ArrayLike, *, rpm: float | None = None, bearing: Bearing | str | None = None
@@ -95,9 +91,7 @@ class Model:
     def classify(self, recording: Recording, bearing: Bearing | None = None) -> Opinion:
         """Classify each whole window of a recording, downsampled to the model's rate if need be."""
         self.check_fit(len(recording.samples), recording.sample_rate)
-        signal = as_signal(
-            recording.at_rate(self.extractor.sample_rate).samples, min_samples=self.extractor.window
-        )
+        signal = as_signal(recording.at_rate(self.extractor.sample_rate).samples, min_samples=self.extractor.window)
         windows = self._predict(signal, recording.rpm, bearing)
         support: dict[str, float] = defaultdict(float)
         for window in windows:
@@ -140,9 +134,7 @@ class Model:
         slope, intercept = self.card.calibration
         return [
             Prediction(
-                self.card.labels[label],
-                _logistic(slope * margin + intercept),
-                start / self.extractor.sample_rate,
+                self.card.labels[label], _logistic(slope * margin + intercept), start / self.extractor.sample_rate
             )
             for label, margin, start in zip(labels.tolist(), margins.tolist(), starts.tolist(), strict=True)
         ]

@@ -23,19 +23,10 @@ class DiagnosisPage:
     def add(self, source: Source, nameplate: Nameplate, found: Diagnosis) -> None:
         """Of a long file, the stretch that the verdict describes is shown."""
         start, stop = (
-            (round(seconds * source.sample_rate) for seconds in found.stretch)
-            if found.stretch
-            else source.runs[0]
+            (round(seconds * source.sample_rate) for seconds in found.stretch) if found.stretch else source.runs[0]
         )
         figures = evidence(source.read(start, stop), nameplate)
-        self.sections.append(
-            {"source": source, "bearing": nameplate.bearing, "diagnosis": found, "figures": figures}
-        )
+        self.sections.append({"source": source, "bearing": nameplate.bearing, "diagnosis": found, "figures": figures})
 
     def render(self) -> bytes:
-        return (
-            environment()
-            .get_template("diagnoses.html")
-            .render(sections=self.sections)
-            .encode(errors="replace")
-        )
+        return environment().get_template("diagnoses.html").render(sections=self.sections).encode(errors="replace")

@@ -17,21 +17,14 @@ from brinell.signatures.findings import Findings
 
 Figure = dict[str, Any]
 # Apart for the colour-blind too; cursors also differ by label.
-PART_COLOURS: dict[Part, str] = {
-    "inner_race": "#c2410c",
-    "outer_race": "#7c3aed",
-    "ball": "#0f766e",
-    "cage": "#a16207",
-}
+PART_COLOURS: dict[Part, str] = {"inner_race": "#c2410c", "outer_race": "#7c3aed", "ball": "#0f766e", "cage": "#a16207"}
 GREY = "#94a3b8"
 _POINTS = 3000
 
 
 def figure(title: str, x: str, y: str, traces: list[dict[str, Any]], **layout: Any) -> Figure:
     """Plotly reads markup in any text, so callers escape what users wrote."""
-    axes = {
-        name: {"title": {"text": text}} | layout.pop(name, {}) for name, text in (("xaxis", x), ("yaxis", y))
-    }
+    axes = {name: {"title": {"text": text}} | layout.pop(name, {}) for name, text in (("xaxis", x), ("yaxis", y))}
     return {"title": title, "data": traces, "layout": axes | layout}
 
 
@@ -74,16 +67,12 @@ def _extremes(values: np.ndarray) -> np.ndarray:
     if block < 3:
         return np.arange(len(values))
     blocks = values[: len(values) // block * block].reshape(-1, block)
-    return np.unique(
-        np.c_[blocks.argmin(axis=1), blocks.argmax(axis=1)] + block * np.arange(len(blocks))[:, None]
-    )
+    return np.unique(np.c_[blocks.argmin(axis=1), blocks.argmax(axis=1)] + block * np.arange(len(blocks))[:, None])
 
 
 def _waveform(recording: Recording) -> Figure:
     traces = []
-    for name, samples in zip(
-        recording.channels, np.nan_to_num(recording.samples, posinf=0, neginf=0), strict=True
-    ):
+    for name, samples in zip(recording.channels, np.nan_to_num(recording.samples, posinf=0, neginf=0), strict=True):
         kept = _extremes(samples)
         traces.append(line(name, kept / recording.sample_rate, samples[kept] - samples.mean(), width=0.7))
     return figure("Waveform", "Time (s)", _acceleration(recording), traces)
@@ -93,9 +82,7 @@ def _spectrum(recording: Recording, baseline: Recording | None) -> Figure:
     traces = []
     for shown in filter(None, (baseline, recording)):
         length = min(len(shown), len(recording), DEFAULT_WINDOW)
-        levels = np.sqrt(power_spectrum(shown.samples - shown.samples.mean(axis=1, keepdims=True), length))[
-            :, 1:
-        ]
+        levels = np.sqrt(power_spectrum(shown.samples - shown.samples.mean(axis=1, keepdims=True), length))[:, 1:]
         frequencies = np.arange(1, levels.shape[1] + 1) * shown.sample_rate / length
         for name, level in zip(shown.channels, levels, strict=True):
             if shown is recording:
@@ -104,11 +91,7 @@ def _spectrum(recording: Recording, baseline: Recording | None) -> Figure:
                 traces.append(line(f"{name}, baseline", frequencies, level, color=GREY, width=0.8))
     traces.sort(key=lambda trace: "color" in trace["line"])
     return figure(
-        "Spectrum",
-        "Frequency (Hz)",
-        f"{_acceleration(recording)}, RMS",
-        traces,
-        yaxis={"type": "log", "dtick": 1},
+        "Spectrum", "Frequency (Hz)", f"{_acceleration(recording)}, RMS", traces, yaxis={"type": "log", "dtick": 1}
     )
 
 
@@ -116,11 +99,7 @@ def _envelope(findings: Findings, nameplate: Nameplate, recording: Recording) ->
     """In the band and channel where the strongest family of lines stands out most."""
     spectra, bearing = findings.spectra, nameplate.kinematics
     top = next(iter(findings.scores), None)
-    combs = (
-        [findings.parts[top]]
-        if top and findings.scores[top] >= 1
-        else [*findings.parts.values(), *findings.others]
-    )
+    combs = [findings.parts[top]] if top and findings.scores[top] >= 1 else [*findings.parts.values(), *findings.others]
     band = max(combs, key=lambda comb: comb.strength).band if combs else spectra.bands[0]
     ratios = spectra.ratios[spectra.bands.index(band)]
     frequencies = np.arange(len(ratios)) * findings.bin_hz
@@ -148,11 +127,7 @@ def _envelope(findings: Findings, nameplate: Nameplate, recording: Recording) ->
     title = f"Envelope spectrum of {recording.channels[band.channel]}, {low:,.0f} to {high:,.0f} Hz"
     ordered = traces[1:] + traces[:1]  # Lines are drawn over their cursors.
     return figure(
-        title,
-        "Frequency (Hz)",
-        "Power (times the noise floor)",
-        ordered,
-        xaxis={"range": [0, frequencies[-1]]},
+        title, "Frequency (Hz)", "Power (times the noise floor)", ordered, xaxis={"range": [0, frequencies[-1]]}
     )
 
 

@@ -26,12 +26,7 @@ def environment(*packages: str) -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    pages.globals |= {
-        "headline": headline,
-        "advice": advice,
-        "STATE_NAMES": STATE_NAMES,
-        "PART_NAMES": PART_NAMES,
-    }
+    pages.globals |= {"headline": headline, "advice": advice, "STATE_NAMES": STATE_NAMES, "PART_NAMES": PART_NAMES}
     pages.globals["inline"] = lambda name: Markup(ASSETS[name].read_text(encoding="utf-8"))
     pages.filters["number"] = lambda value, spec=".3g": "" if value is None else format(value, spec)
     return pages

@@ -40,10 +40,5 @@ def search_figure(curves: dict[str, list[float]]) -> Figure:
         for name, costs in curves.items()
     ]
     return figure(
-        "Searches",
-        "Iteration",
-        "Best cost on training folds",
-        traces,
-        showlegend=True,
-        yaxis={"rangemode": "tozero"},
+        "Searches", "Iteration", "Best cost on training folds", traces, showlegend=True, yaxis={"rangemode": "tozero"}
     )

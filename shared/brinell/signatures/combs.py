@@ -69,13 +69,7 @@ class Lines:
         return Comb(frequency, band, ratios, sidebands, significance, depths, depth, self._spectra.segments)
 
     def remove(
-        self,
-        frequency: float,
-        spread: float,
-        *,
-        harmonics: float = math.inf,
-        sideband: float = 0,
-        sidebands: int = 0,
+        self, frequency: float, spread: float, *, harmonics: float = math.inf, sideband: float = 0, sidebands: int = 0
     ) -> None:
         """Take out a family with its leakage. ``spread`` is the share by which its lines may be smeared."""
         carriers = np.arange(1, min(self.bins / frequency, harmonics) + 1)[:, None] * frequency

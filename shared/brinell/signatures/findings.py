@@ -44,9 +44,7 @@ class Findings:
     @property
     def scores(self) -> dict[Part, float]:
         """Strongest first; from 1 up, the part has a clear signature."""
-        scores = {
-            part: comb.score / (CAGE_MARGIN if part == "cage" else 1) for part, comb in self.parts.items()
-        }
+        scores = {part: comb.score / (CAGE_MARGIN if part == "cage" else 1) for part, comb in self.parts.items()}
         top = max(scores.values(), default=0)
         if top >= 1:
             for part, comb in self.parts.items():
@@ -62,15 +60,11 @@ class Findings:
         miss = abs(order / max(round(order), 1) - 1)
         if self.measured:
             return miss * comb.frequency < 0.6 + 0.001 * comb.frequency
-        return miss < (
-            min(NAMEPLATE_ERROR, abs(order / expected - 1) + 0.005) if expected else NAMEPLATE_ERROR
-        )
+        return miss < (min(NAMEPLATE_ERROR, abs(order / expected - 1) + 0.005) if expected else NAMEPLATE_ERROR)
 
     def follows_mains(self, comb: Comb) -> bool:
         """Magnetic forces and rectifiers pulse at twice the supply frequency."""
-        return any(
-            abs(comb.frequency * self.bin_hz - 2 * mains) < 0.1 + 0.25 * self.bin_hz for mains in MAINS
-        )
+        return any(abs(comb.frequency * self.bin_hz - 2 * mains) < 0.1 + 0.25 * self.bin_hz for mains in MAINS)
 
 
 def examine(
@@ -137,17 +131,12 @@ def _take_families(findings: Findings, bearing: Bearing | None) -> None:
         free = lines.strongest(0.3 * shaft, lines.bins / 2)
         # A part need not be the very strongest family: one of its own sidebands may be.
         bar = 0.7 * free.strength if free and free.significance >= 1 else 0
-        residue = RESIDUE * max(
-            (comb.depth for comb in [*findings.parts.values(), *findings.others]), default=0
-        )
+        residue = RESIDUE * max((comb.depth for comb in [*findings.parts.values(), *findings.others]), default=0)
         part = _first_among(
             {
                 part: comb
                 for part, comb in open_parts.items()
-                if comb.significance >= 1
-                and comb.strength >= bar
-                and comb.depth > residue
-                and is_own(part, comb)
+                if comb.significance >= 1 and comb.strength >= bar and comb.depth > residue and is_own(part, comb)
             }
         )
         if part:
@@ -166,9 +155,7 @@ def _take_families(findings: Findings, bearing: Bearing | None) -> None:
             break  # Its harmonics lie so close together that any other part would find lines among them.
     for part, comb in open_parts.items():  # What is left of the rest gives their scores, but names nothing.
         findings.parts[part] = replace(comb, significance=min(comb.significance, 0.9))
-    if (
-        "cage" in findings.parts and findings.scores.get("ball", 0) >= 1
-    ):  # The cage carries the damaged ball round.
+    if "cage" in findings.parts and findings.scores.get("ball", 0) >= 1:  # The cage carries the damaged ball round.
         findings.parts["cage"] = replace(findings.parts["cage"], significance=0.9)
 
 

@@ -31,9 +31,7 @@ def refine_speed(
     heights = np.maximum(tones, envelope / 2)[np.minimum(places.round().astype(int), len(tones) - 1)]
     error = (np.sum((places / (0.05 + 1.5 / np.sqrt(heights * spectra.segments))) ** 2) + 1) ** -0.5
     precise = bool(error < (0.0025 if len(seen) > 1 else 0.001))
-    return float(
-        candidates[best] if precise or abs(candidates[best] / nominal - 1) > 0.02 else nominal
-    ), precise
+    return float(candidates[best] if precise or abs(candidates[best] / nominal - 1) > 0.02 else nominal), precise
 
 
 def estimate_speed(spectra: EnvelopeSpectra, low: float, high: float, bin_hz: float) -> float | None:

@@ -54,9 +54,7 @@ def fit_dbn(
 
     def layers(features: np.ndarray) -> dict[str, np.ndarray]:
         x = apply_affine(features, origin, factors)
-        return dict(
-            zip(("Input", "First RBM", "Second RBM", "Output"), [x, *network.activations(x)], strict=True)
-        )
+        return dict(zip(("Input", "First RBM", "Second RBM", "Output"), [x, *network.activations(x)], strict=True))
 
     return Classifier(
         mask=mask,
@@ -116,8 +114,7 @@ def _export(network: DeepBeliefNetwork, origin: np.ndarray, factors: np.ndarray)
     tensor = graph.add("Sub", graph.add_affine("features", origin, factors), network.mean_)
     for weights, bias in network.layers_[:-1]:
         tensor = graph.add(
-            "Sigmoid" if network.activation == "sigmoid" else "HardSwish",
-            graph.add("Gemm", tensor, weights, bias),
+            "Sigmoid" if network.activation == "sigmoid" else "HardSwish", graph.add("Gemm", tensor, weights, bias)
         )
     logits = graph.add("Gemm", tensor, *network.layers_[-1])
     best_two, _ = graph.add_pair("TopK", logits, np.array([2]))

@@ -85,11 +85,7 @@ class DeepBeliefNetwork(ClassifierMixin, BaseEstimator):
         for depth in reversed(range(len(self.layers_))):
             gradients[:0] = outputs[depth].T @ delta, delta.sum(axis=0)
             if depth:
-                delta = (
-                    delta
-                    @ self.layers_[depth][0].T
-                    * _slope(self.activation, sums[depth - 1], outputs[depth])
-                )
+                delta = delta @ self.layers_[depth][0].T * _slope(self.activation, sums[depth - 1], outputs[depth])
         return gradients
 
     def _forward(self, centred: np.ndarray) -> tuple[list[np.ndarray], list[np.ndarray]]:

@@ -35,8 +35,4 @@ def _global_trials(swarm: Swarm, rng: np.random.Generator) -> np.ndarray:
         return sign * (swarm.positions[a] - swarm.positions[b]) * np.abs(rng.standard_normal((size, 1)))
 
     balance = rng.random((size, 1))
-    return (
-        swarm.positions
-        + balance * towards_better(members, first)
-        + (1 - balance) * towards_better(second, third)
-    )
+    return swarm.positions + balance * towards_better(members, first) + (1 - balance) * towards_better(second, third)

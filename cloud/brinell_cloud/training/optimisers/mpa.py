@@ -20,9 +20,7 @@ def mpa(swarm: Swarm, iterations: int, rng: np.random.Generator) -> Iterator[Non
         yield
 
 
-def _hunt(
-    prey: np.ndarray, elite: np.ndarray, progress: float, damping: float, rng: np.random.Generator
-) -> np.ndarray:
+def _hunt(prey: np.ndarray, elite: np.ndarray, progress: float, damping: float, rng: np.random.Generator) -> np.ndarray:
     brownian, levy = rng.standard_normal(prey.shape), 0.05 * levy_steps(rng, prey.shape)
 
     def prey_moves(steps: np.ndarray) -> np.ndarray:

@@ -14,9 +14,7 @@ def pso(swarm: Swarm, iterations: int, rng: np.random.Generator) -> Iterator[Non
     particles, velocities = swarm.positions, np.zeros_like(swarm.positions)
     for _ in range(iterations):
         own, social = PULL * rng.random((2, *particles.shape))
-        velocities = (
-            INERTIA * velocities + own * (swarm.positions - particles) + social * (swarm.best - particles)
-        )
+        velocities = INERTIA * velocities + own * (swarm.positions - particles) + social * (swarm.best - particles)
         particles = (particles + velocities).clip(0, 1)
         swarm.offer(particles)
         yield

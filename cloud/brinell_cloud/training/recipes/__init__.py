@@ -9,11 +9,7 @@ from brinell_cloud.training.recipes.mvmd_svm import MvmdSvmRecipe
 from brinell_cloud.training.recipes.recipe import Recipe
 from brinell_cloud.training.settings import TrainingSettings
 
-RECIPES: dict[str, type[Recipe]] = {
-    "fusion": FusionRecipe,
-    "mvmd-svm": MvmdSvmRecipe,
-    "fmd-dbn": FmdDbnRecipe,
-}
+RECIPES: dict[str, type[Recipe]] = {"fusion": FusionRecipe, "mvmd-svm": MvmdSvmRecipe, "fmd-dbn": FmdDbnRecipe}
 
 
 def recipe_for(settings: TrainingSettings) -> Recipe:

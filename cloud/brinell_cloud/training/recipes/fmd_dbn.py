@@ -50,22 +50,16 @@ class FmdDbnRecipe(Recipe):
             return extractor
         # Least envelope entropy favours long filters, which fit the noise of a short window.
         longest = self.longest_filter or (200 if self.features == "paper" else window // 64)
-        signals = [
-            rng.choice(window) for window in sample_windows(examples, extractor, _SAMPLED_WINDOWS, rng)
-        ]
+        signals = [rng.choice(window) for window in sample_windows(examples, extractor, _SAMPLED_WINDOWS, rng)]
         return search_fmd(extractor, signals, longest, _BUDGETS[self.budget][0], rng, progress)[0]
 
-    def fit(
-        self, table: Table, extractor: Extractor, rng: np.random.Generator, progress: Progress
-    ) -> Classifier:
+    def fit(self, table: Table, extractor: Extractor, rng: np.random.Generator, progress: Progress) -> Classifier:
         features = extractor.features()
         weights = None if self.features == "paper" else [_WEIGHTS[name] for name in features]
         scaler = BlockScaler(list(features.values()), None if self.features == "paper" else 16, weights)
         _, budget, pretraining = _BUDGETS[self.budget]
         if self.classifier == "svm":
-            return fit_svm(
-                table, scaler, budget, rng, progress, families=[(True,) * len(features)], selects=False
-            )
+            return fit_svm(table, scaler, budget, rng, progress, families=[(True,) * len(features)], selects=False)
         network = DeepBeliefNetwork(
             activation=self.activation, pretraining=pretraining, random_state=int(rng.integers(2**31))
         )
@@ -96,7 +90,5 @@ def search_fmd(
         return float(np.mean([envelope_entropy(trial.best_mode(signal)) for signal in signals]))
 
     report = reporter(progress, "LMWOA, FMD", budget.iterations)
-    outcome = minimise(
-        optimiser, lambda position, _: entropy(decode(position)), 3, budget, rng, on_iteration=report
-    )
+    outcome = minimise(optimiser, lambda position, _: entropy(decode(position)), 3, budget, rng, on_iteration=report)
     return decode(outcome.position), outcome

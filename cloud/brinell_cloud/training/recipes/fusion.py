@@ -17,14 +17,7 @@ from brinell_cloud.training.settings import Progress
 from brinell_cloud.training.svm.fit import fit_svm
 
 # Each family is the features whose names start so.
-_FAMILIES = (
-    ("spectrum",),
-    ("spectrum_coarse",),
-    ("spectrum_fine",),
-    ("envelope",),
-    ("mmde", "entropy"),
-    ("",),
-)
+_FAMILIES = (("spectrum",), ("spectrum_coarse",), ("spectrum_fine",), ("envelope",), ("mmde", "entropy"), ("",))
 _SAME_SPEED = 0.03
 
 
@@ -43,9 +36,7 @@ class FusionRecipe(MvmdSvmRecipe):
                 settings |= {"usual_rpm": middle, "usual_bearing": bearings.pop()}
         return Fusion(**settings)
 
-    def fit(
-        self, table: Table, extractor: Extractor, rng: np.random.Generator, progress: Progress
-    ) -> Classifier:
+    def fit(self, table: Table, extractor: Extractor, rng: np.random.Generator, progress: Progress) -> Classifier:
         features = extractor.features()
         masks = [tuple(name.startswith(family) for name in features) for family in _FAMILIES]
         return fit_svm(

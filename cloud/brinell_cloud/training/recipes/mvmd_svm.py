@@ -44,25 +44,17 @@ class MvmdSvmRecipe(Recipe):
     ) -> Extractor:
         return MvmdSvm(**self.signal_path(examples, window, rng))
 
-    def fit(
-        self, table: Table, extractor: Extractor, rng: np.random.Generator, progress: Progress
-    ) -> Classifier:
+    def fit(self, table: Table, extractor: Extractor, rng: np.random.Generator, progress: Progress) -> Classifier:
         scaler = BlockScaler(list(extractor.features().values()), favours_steady=True)
-        return fit_svm(
-            table, scaler, Budget(self.population, self.iterations), rng, progress, selects=self.select
-        )
+        return fit_svm(table, scaler, Budget(self.population, self.iterations), rng, progress, selects=self.select)
 
-    def signal_path(
-        self, examples: Sequence[Example], window: int, rng: np.random.Generator
-    ) -> dict[str, Any]:
+    def signal_path(self, examples: Sequence[Example], window: int, rng: np.random.Generator) -> dict[str, Any]:
         shape = shape_of(examples, window)
         windows = sample_windows(examples, MvmdSvm(**shape), _SAMPLED_WINDOWS, rng)
         centres = peak_centres(windows) if self.modes == "peaks" else even_centres(self.modes)
         return shape | {
             "centres": tuple(centres.tolist()),
-            "alpha": best_alpha(windows, centres, self.keep, self.share)
-            if self.alpha == "search"
-            else self.alpha,
+            "alpha": best_alpha(windows, centres, self.keep, self.share) if self.alpha == "search" else self.alpha,
             "ranking": None if self.ranking == "raw" else self.ranking,
             "keep": self.keep,
             "share": self.share,

@@ -29,9 +29,7 @@ class Recipe(BaseModel):
         """Settle how features are taken."""
 
     @abstractmethod
-    def fit(
-        self, table: Table, extractor: Extractor, rng: np.random.Generator, progress: Progress
-    ) -> Classifier:
+    def fit(self, table: Table, extractor: Extractor, rng: np.random.Generator, progress: Progress) -> Classifier:
         """Train on those features."""
 
 

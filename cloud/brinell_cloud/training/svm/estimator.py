@@ -43,20 +43,12 @@ class GndoMpaSvm(ClassifierMixin, BaseEstimator):
         self.classes_, labels = np.unique(y, return_inverse=True)
         sizes = np.ones(x.shape[1], int) if self.sizes is None else np.array(self.sizes)
         scorer = FoldScorer(
-            x[folds >= 0],
-            sizes,
-            labels[folds >= 0],
-            folds[folds >= 0],
-            _MARGIN_WEIGHT if self.families else 0,
+            x[folds >= 0], sizes, labels[folds >= 0], folds[folds >= 0], _MARGIN_WEIGHT if self.families else 0
         )
         self.best_ = best = self._search(scorer, progress)
         self.columns_ = np.repeat(best.mask, sizes)
         self.svc_ = SVC(
-            C=best.c,
-            gamma=best.sigma,
-            kernel=best.kernel,
-            class_weight="balanced",
-            decision_function_shape="ovo",
+            C=best.c, gamma=best.sigma, kernel=best.kernel, class_weight="balanced", decision_function_shape="ovo"
         )
         self.svc_.fit(x[:, self.columns_], labels)
         self.margins_, self.right_ = map(np.concatenate, zip(*scorer.out_of_fold(best), strict=True))
@@ -80,9 +72,7 @@ class GndoMpaSvm(ClassifierMixin, BaseEstimator):
         self.curves_: dict[str, list[float]] = {}
         stages = (("MPA", tune), ("GNDO", select), ("MPA again", tune))
         for stage, search in stages if self.selects else stages[:1]:
-            found, outcome = search(
-                scorer, best, self.budget, rng, reporter(progress, stage, self.budget.iterations)
-            )
+            found, outcome = search(scorer, best, self.budget, rng, reporter(progress, stage, self.budget.iterations))
             self.curves_[stage] = outcome.curve
             if not self.families or clearly_better(scorer, found, best):
                 best = found

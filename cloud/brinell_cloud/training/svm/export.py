@@ -33,6 +33,4 @@ def add_svm(graph: GraphBuilder, source: str, svc: SVC) -> tuple[str, str]:
         return label, graph.add("ReduceMax", scores, axes=[1], keepdims=0)
     columns, signs = pair_tables(len(svc.classes_))
     own = graph.add("GatherElements", scores, graph.add("Gather", columns, label), axis=1)
-    return label, graph.add(
-        "ReduceMin", graph.add("Mul", own, graph.add("Gather", signs, label)), axes=[1], keepdims=0
-    )
+    return label, graph.add("ReduceMin", graph.add("Mul", own, graph.add("Gather", signs, label)), axes=[1], keepdims=0)

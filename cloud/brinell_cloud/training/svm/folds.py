@@ -36,12 +36,7 @@ class FoldScorer:
     """Remembers the candidates it has scored. Threads may share it."""
 
     def __init__(
-        self,
-        features: np.ndarray,
-        sizes: np.ndarray,
-        labels: np.ndarray,
-        folds: np.ndarray,
-        margin_weight: float = 0,
+        self, features: np.ndarray, sizes: np.ndarray, labels: np.ndarray, folds: np.ndarray, margin_weight: float = 0
     ) -> None:
         """``features`` are scaled, in blocks of ``sizes`` columns; ``labels`` count from 0.
 
@@ -81,9 +76,7 @@ class FoldScorer:
     def predict(self, candidate: Candidate, fold: Fold) -> tuple[np.ndarray, np.ndarray]:
         """The winner of each held-out row, and its smallest pairwise margin."""
         kernel = self._kernel(candidate, fold)
-        decisions = pairwise_decisions(
-            kernel, kernel.diagonal().copy(), fold.edges, candidate.c * fold.balance
-        )
+        decisions = pairwise_decisions(kernel, kernel.diagonal().copy(), fold.edges, candidate.c * fold.balance)
         winners, margins = tally(decisions, self._classes)
         return winners, margins[winners, np.arange(len(winners))]
 

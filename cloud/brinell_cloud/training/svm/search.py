@@ -28,11 +28,7 @@ def tune(
 
     def decode(position: np.ndarray) -> Candidate:
         c, sigma = (10 ** (_DECADES * (np.round(position * _STEPS) / _STEPS - 0.5))).tolist()
-        return (
-            replace(start, c=min(c, _MAX_LINEAR_C))
-            if start.kernel == "linear"
-            else replace(start, c=c, sigma=sigma)
-        )
+        return replace(start, c=min(c, _MAX_LINEAR_C)) if start.kernel == "linear" else replace(start, c=c, sigma=sigma)
 
     def cost(position: np.ndarray, limit: float) -> float:
         return scorer.error(decode(position), limit)

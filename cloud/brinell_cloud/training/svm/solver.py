@@ -13,9 +13,7 @@ _BARRED = np.float32(1e30)
 
 
 @jit
-def pairwise_decisions(
-    kernel: np.ndarray, diagonal: np.ndarray, edges: np.ndarray, caps: np.ndarray
-) -> np.ndarray:
+def pairwise_decisions(kernel: np.ndarray, diagonal: np.ndarray, edges: np.ndarray, caps: np.ndarray) -> np.ndarray:
     """``(pairs, test rows)`` decision values, in LIBSVM's order and sign.
 
     ``kernel`` is ``(train, train + test)``, training rows sorted by class; class ``c`` has rows
