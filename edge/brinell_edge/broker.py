@@ -22,7 +22,7 @@ def new_client(settings: Mqtt, client_id: str = "") -> Client:
     client.suppress_exceptions = True  # One that escaped a callback would end the network thread.
     client.reconnect_delay_set(1, 10)
     if settings.username:
-        client.username_pw_set(settings.username, settings.password and settings.password.get_secret_value())
+        client.username_pw_set(settings.username, settings.password.get_secret_value() if settings.password else None)
     if settings.tls or settings.ca_file or settings.cert_file:
         try:
             context = ssl.create_default_context(cafile=settings.ca_file)

@@ -42,7 +42,7 @@ class Mqtt(_Section):
     host: str = Field("127.0.0.1", min_length=1)
     port: Port = 1883
     username: str | None = None
-    password: SecretStr | None = Field(default_factory=lambda: os.environ.get("BRINELL_MQTT_PASSWORD"))  # type: ignore[arg-type]
+    password: SecretStr | None = Field(default_factory=lambda: os.environ.get("BRINELL_MQTT_PASSWORD"))  # type: ignore[assignment]
     tls: bool = False
     ca_file: Place | None = None
     cert_file: Place | None = None
@@ -51,7 +51,7 @@ class Mqtt(_Section):
 
 class Cloud(_Section):
     url: str
-    token: SecretStr = Field(default_factory=lambda: os.environ.get("BRINELL_TOKEN", ""))  # type: ignore[arg-type]
+    token: SecretStr = Field(default_factory=lambda: os.environ.get("BRINELL_TOKEN", ""))  # type: ignore[assignment]
     ca_file: Place | None = None
     allow_plain_http: bool = False
 

@@ -87,22 +87,22 @@ class Intake:
     def _take(self, message: MQTTMessage, now: float) -> None:
         topic = "?"
         try:
-            topic = message.topic
+            topic, payload = message.topic, bytes(message.payload)
             for name in self._driven.get(topic, ()):
                 point = self._config.points[name]
-                self._speeds[name].report(now, point.speed_ratio * speed_in(message.payload, point.speed_path))
+                self._speeds[name].report(now, point.speed_ratio * speed_in(payload, point.speed_path))
             if topic in self._driven or not (sensor := self._sensor_for(topic)):
                 return
             self._counters["messages"] += 1
             if message.retain:  # The broker's memory of some past moment, sent anew on every connection.
                 self._counters["stale"] += 1
                 return
-            name, pieces = sensor.decode(topic, message.payload)
+            name, pieces = sensor.decode(topic, payload)
             assembler = self._assemblers.get(name) or self._admit(name)
             for piece in pieces:
                 # With no counter and no time, an equal payload is a duplicate only if the broker says so.
                 is_marked = piece.place is not None or piece.recording.time is not None or message.dup
-                self._hand_on(name, assembler.add(piece, zlib.crc32(message.payload), now, may_repeat=not is_marked))
+                self._hand_on(name, assembler.add(piece, zlib.crc32(payload), now, may_repeat=not is_marked))
         except Exception as error:  # No message may stop the others.
             self._counters["rejected"] += 1
             self._complain(now, f"Rejected a message on {topic!r:.100}: ", error)

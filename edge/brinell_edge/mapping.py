@@ -150,7 +150,7 @@ class Sensor(BaseModel):
         try:
             if isinstance(stamp, str) and not stamp.replace(".", "", 1).isdecimal():
                 moment = samples.to_time(datetime.fromisoformat(stamp))
-                return moment and moment.timestamp()
+                return moment.timestamp() if moment else None
             return None if stamp is None else float(stamp) * _SECONDS[self.time_unit]
         except (ValueError, TypeError, OverflowError) as error:
             raise InputError(f"the time {str(stamp)[:40]!r} is neither a number nor an ISO 8601 date") from error

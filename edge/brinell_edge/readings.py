@@ -10,7 +10,7 @@ from brinell.messages.uplink import Reading
 
 
 def summarise(point: str, diagnoses: list[Diagnosis], time: float) -> Reading:
-    """The commonest state, the worse on a tie. Levels are means over the diagnoses in that state; the peak is their highest."""
+    """The commonest state, the worse on a tie. Levels are means within that state; the peak is the highest."""
     states = Counter(diagnosis.state for diagnosis in diagnoses)
     state = max(WORST_FIRST, key=states.__getitem__)
     alike = [diagnosis for diagnosis in diagnoses if diagnosis.state == state]

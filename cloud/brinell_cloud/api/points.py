@@ -102,7 +102,7 @@ def get_trend(
 
 
 def _between(since: datetime | None, until: datetime | None) -> tuple[float, float]:
-    start, end = (moment and moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() for moment in (since, until))
+    start, end = (at.replace(tzinfo=at.tzinfo or UTC).timestamp() if at else None for at in (since, until))
     return start or 0.0, 5e9 if end is None else end
 
 

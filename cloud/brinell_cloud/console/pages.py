@@ -35,7 +35,7 @@ _ALL = 10_000
 _STATIC = ASSETS | {
     name: files("brinell_cloud.console") / "static" / name for name in ("console.css", "console.js", "icon.svg")
 }
-_CHOICES = {"machine_classes": get_args(MachineClass), "catalogue": list(CATALOGUE)}
+_CHOICES: dict[str, Any] = {"machine_classes": get_args(MachineClass), "catalogue": list(CATALOGUE)}
 
 
 @router.get("/static/{name}")

@@ -38,8 +38,10 @@ def simulated_examples() -> list[Example]:
 
 
 def run_loop(stack: Stack, examples: list[Example]) -> None:
-    """The last span of each recording is only ever streamed. Version 1 sees half of the rest, and version 2 all of it."""
-    first, second, unseen = [], [], []
+    """Each recording's last span is only ever streamed. Version 1 sees half of the rest, and version 2 all of it."""
+    first: list[Example] = []
+    second: list[Example] = []
+    unseen: list[Example] = []
     for example in examples:
         recording = example.recording
         end = len(recording) - min(span_length(recording.sample_rate, recording.rpm) + 4096, len(recording) // 3)
@@ -93,9 +95,8 @@ def _train(stack: Stack, examples: list[Example]) -> int:
     if job["state"] != "succeeded":
         raise StepError(f"training {job['state']}: {job['message']}")
     score = stack.call("GET", f"/models/{MODEL}/versions/{job['version']}")["score"]
-    print(
-        f"Version {job['version']}: {score['accuracy']:.1%} on the {score['split']} split ({score['meaning']}).\n{job['message']}"
-    )
+    print(f"Version {job['version']}: {score['accuracy']:.1%} on the {score['split']} split ({score['meaning']}).")
+    print(job["message"])
     return job["version"]
 
 

@@ -131,7 +131,7 @@ class Stack:
         self.wait_for(f"a message on {topic}", inbox.qsize, seconds)
         return inbox.get()
 
-    def wait_for(self, what: str, check: Callable[[], Found], seconds: float = 60) -> Found:
+    def wait_for(self, what: str, check: Callable[[], Found | None], seconds: float = 60) -> Found:
         deadline, pause = time.monotonic() + seconds, 0.002
         while not (found := check()):
             for name, process in self.processes.items():

@@ -37,7 +37,7 @@ def assign(recordings: Sequence[Row]) -> dict[str, bool]:
             ):
                 held.add(name)
 
-    verdicts = {}
+    verdicts: dict[str, bool] = {}
     for label, members in by_label.items():
         fresh = [row for row in members if row["held_out"] is None]
         owed = (
@@ -71,17 +71,11 @@ def verdict(comparison: Row) -> tuple[bool, str]:
         return True, "It is active, because no other version was."
     rival, specimens = f"version {comparison['active_version']}", comparison["specimens"]
     if not specimens:
-        return (False, f"It waits for you: no whole specimen is held out yet on which to compare it with {rival}.")
-    for name in ("specimens", "recordings"):
-        if (scores := comparison[name])["new"] < scores["active"]:
-            return (
-                False,
-                f"It waits for you: it got {scores['new']:.1%} on held-out {name}, and {rival} got {scores['active']:.1%}.",
-            )
-    return (
-        True,
-        f"It is active: it got {specimens['new']:.1%} on held-out specimens, and {rival} got {specimens['active']:.1%}.",
-    )
+        return False, f"It waits for you: no whole specimen is held out yet on which to compare it with {rival}."
+    worse = [name for name in ("specimens", "recordings") if comparison[name]["new"] < comparison[name]["active"]]
+    scores = comparison[name := worse[0] if worse else "specimens"]
+    outcome = f"it got {scores['new']:.1%} on held-out {name}, and {rival} got {scores['active']:.1%}."
+    return (False, f"It waits for you: {outcome}") if worse else (True, f"It is active: {outcome}")
 
 
 def _score(model: Model, examples: Sequence[Example]) -> float:

@@ -3,6 +3,7 @@
 import json
 import logging
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel
 from redis import Redis, RedisError, WatchError
@@ -122,7 +123,7 @@ class RedisRegistry(Archive):
             for (model, version, digest), mirrored in zip(archived, lookups.execute(), strict=True):
                 if mirrored != digest.encode() and self.bundle_path(digest).exists():
                     self._mirror(model, version)
-            if stored is None or Rollout.model_validate_json(stored) != rollout:  # type: ignore[arg-type]
+            if stored is None or Rollout.model_validate_json(stored) != rollout:
                 transaction.multi()
                 transaction.delete("brinell:active")
                 for model, active in rollout.active.items():
@@ -135,7 +136,9 @@ class RedisRegistry(Archive):
     def _mirror(self, model: str, version: int) -> None:
         with self._db.read() as connection:
             card = one(connection, tables.versions, "model version", model=model, version=version)["card"]
-        facts = {name: json.dumps(card[name]) for name in ("c_best", "sigma_best", "feature_mask", "score")}
+        facts: dict[Any, Any] = {
+            name: json.dumps(card[name]) for name in ("c_best", "sigma_best", "feature_mask", "score")
+        }
         self._redis.hset(
             _version_key(model, version),
             mapping=facts | {"digest": card["digest"], "bundle": super().bundle(model, version)},

@@ -50,7 +50,7 @@ def apply_event(connection: Connection, settings: Settings, gateway: str, event:
 
 
 def watch_silence(db: Database, settings: Settings, now: float) -> None:
-    """Raise an alarm for each gateway, and each point of a live gateway, that has gone quiet. Hearing it again closes it."""
+    """Raise an alarm for each quiet gateway, and each quiet point of a live one. Hearing it again closes it."""
     with db.read() as connection:
         seen = dict(
             connection.execute(select(gateways.c.id, gateways.c.last_seen).where(gateways.c.last_seen.is_not(None)))
@@ -145,12 +145,9 @@ def close(db: Database, alarm: str, finding: Finding, note: str, actor: str) -> 
 def label_recordings(connection: Connection, alarm: Row, actor: str, only: str | None = None) -> None:
     """A finding labels the alarm's recordings, but overrules no label that a person gave."""
     if alarm["finding"] != "other" and alarm["kind"] in ("bearing", "severity"):
-        unlabelled = matching(recordings, alarm=alarm["id"], point=alarm["point"], id=only) + [
-            recordings.c.labelled_by.is_(None)
-        ]
-        set_label(
-            connection, unlabelled, HEALTHY if alarm["finding"] == "none" else alarm["finding"], alarm["finding"], actor
-        )
+        own = matching(recordings, alarm=alarm["id"], point=alarm["point"], id=only)
+        label = HEALTHY if alarm["finding"] == "none" else alarm["finding"]
+        set_label(connection, [*own, recordings.c.labelled_by.is_(None)], label, alarm["finding"], actor)
 
 
 def _comment(connection: Connection, alarm: str, text: str, actor: str) -> None:

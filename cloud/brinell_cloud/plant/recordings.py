@@ -84,7 +84,8 @@ def add(
             ]
             if differing and not (differing == ["label"] and stored["label"] is None):
                 raise ConflictError(
-                    f"these samples are stored already, as recording {key}, with another {differing[0]}; relabel or delete that one"
+                    f"these samples are stored already, as recording {key}, with another {differing[0]}; "
+                    "relabel or delete that one"
                 )
         if label:
             set_label(connection, [recordings.c.id == key, recordings.c.label.is_(None)], label, fault, actor)

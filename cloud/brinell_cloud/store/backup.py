@@ -64,9 +64,9 @@ def restore(settings: Settings, path: Path) -> None:
             with db.write() as connection:
                 reflected.drop_all(connection)
             db.migrate(schema)  # The backup's own schema first; later migrations then run on its rows.
-            for name in map(Path, archive.namelist()):
-                if name.parts[0] in _FOLDERS and ".." not in name.parts:
-                    write_atomically(settings.state_dir / name, archive.read(name.as_posix()))
+            for file in map(Path, archive.namelist()):
+                if file.parts[0] in _FOLDERS and ".." not in file.parts:
+                    write_atomically(settings.state_dir / file, archive.read(file.as_posix()))
             with db.write() as connection:
                 for name in (name for name in archive.namelist() if name.startswith("tables/")):
                     table = Table(Path(name).stem, MetaData(), autoload_with=connection)

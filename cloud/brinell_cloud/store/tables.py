@@ -25,13 +25,13 @@ _Json = JSON(none_as_null=True)
 revision = Table("revision", metadata, _key("id", Integer), _needed("value", BigInteger))
 
 tokens = Table(
-    "tokens", metadata, _key("id"), _needed("digest", unique=True), _needed("name"), _needed("role"), _needed("created", Double),
-    *_optional(String, "gateway parent"), *_optional(Double, "expires revoked"),
+    "tokens", metadata, _key("id"), _needed("digest", unique=True), _needed("name"), _needed("role"),
+    _needed("created", Double), *_optional(String, "gateway parent"), *_optional(Double, "expires revoked"),
 )  # fmt: skip
 
 audit = Table(
-    "audit", metadata, _key("id"), _needed("time", Double, index=True), _needed("actor"), _needed("action"), _needed("subject"),
-    Column("detail", _Json),
+    "audit", metadata, _key("id"), _needed("time", Double, index=True), _needed("actor"), _needed("action"),
+    _needed("subject"), Column("detail", _Json),
 )  # fmt: skip
 
 gateways = Table(
@@ -46,8 +46,8 @@ points = Table(
 )  # fmt: skip
 
 readings = Table(
-    "readings", metadata, _key("point"), _key("time", Double), _key("id", BigInteger), _needed("state"), _needed("diagnoses", Integer),
-    *_optional(String, "fault unit iso_zone"),
+    "readings", metadata, _key("point"), _key("time", Double), _key("id", BigInteger), _needed("state"),
+    _needed("diagnoses", Integer), *_optional(String, "fault unit iso_zone"),
     *_optional(Double, "rpm rms peak kurtosis velocity_rms inner_race outer_race ball cage"),
     sqlite_with_rowid=False,
 )  # fmt: skip
@@ -59,12 +59,13 @@ alarms = Table(
 )  # fmt: skip
 
 comments = Table(
-    "comments", metadata, _key("id"), _needed("alarm", index=True), _needed("time", Double), _needed("author"), _needed("text")
+    "comments", metadata, _key("id"), _needed("alarm", index=True), _needed("time", Double),
+    _needed("author"), _needed("text"),
 )  # fmt: skip
 
 recordings = Table(
-    "recordings", metadata, _key("id"), _needed("time", Double), _needed("received", Double, index=True), _needed("cause"),
-    _needed("sample_rate", Double), _needed("channels", _Json), _needed("samples", Integer),
+    "recordings", metadata, _key("id"), _needed("time", Double), _needed("received", Double, index=True),
+    _needed("cause"), _needed("sample_rate", Double), _needed("channels", _Json), _needed("samples", Integer),
     *_optional(String, "point name unit bearing machine_class specimen condition state fault labelled_by"),
     Column("rpm", Double), Column("alarm", String, index=True), Column("label", String, index=True),
     Column("held_out", Boolean), Column("diagnosis", _Json),

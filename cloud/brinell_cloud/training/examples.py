@@ -44,7 +44,7 @@ class Example:
 
     def cut(self, start: int, stop: int, window: int) -> "Example":
         """A stretch that is a recording of its own, so nothing computed on it can see the rest."""
-        count = np.count_nonzero((self.starts >= start) & (self.starts + window <= stop))
+        count = int(np.sum((self.starts >= start) & (self.starts + window <= stop)))
         return replace(self, recording=self.recording.cut(start, stop), starts=_spread(stop - start, window, count))
 
 

@@ -53,7 +53,7 @@ def holdout_folds(
 
 
 def search_folds(examples: Sequence[Example], window: int, rng: np.random.Generator) -> list[list[Example]]:
-    """Folds of the training side for selection and tuning: the strictest there are, or the paper's after its own split."""
+    """Folds of the training side for the searches: the strictest there are, or the paper's after its own split."""
     if examples[0].rows is not None:
         return _deal_windows(examples, np.arange(1, SEARCH_FOLDS) / SEARCH_FOLDS, rng)
     for split, count in (("specimen", 2 * SEARCH_FOLDS), ("condition", SEARCH_FOLDS + 1)):

@@ -44,9 +44,8 @@ def check(
     config = load_config(path)
     for bundle in config.models.values():
         load_model(bundle)
-    print(
-        f"{path} is valid: gateway {config.gateway}, broker {config.mqtt.host}:{config.mqtt.port}, cloud {config.cloud.url if config.cloud else 'none'}."
-    )
+    cloud = config.cloud.url if config.cloud else "none"
+    print(f"{path} is valid: gateway {config.gateway}, broker {config.mqtt.host}:{config.mqtt.port}, cloud {cloud}.")
     print(printable(f"Listens to: {', '.join(sensor.filter for sensor in (*config.sensors, NATIVE))}"))
     for name in config.points:
         print(printable(f"Point {name}: {config.seed(name).model_dump_json(exclude_defaults=True)}"))
@@ -67,11 +66,11 @@ def _decoded(config: Config, payload: bytes, topic: str | None) -> str:
         kind = "a burst" if piece.is_burst else "part of a stream"
         when = f"at {recording.time:%Y-%m-%d %H:%M:%S} UTC" if recording.time else "timed by the gateway"
         lines.append(
-            f"Decoded for point {point}: {kind} of {len(recording)} samples at {recording.sample_rate:g} Hz, unit {recording.unit or 'unknown'}, {when}."
+            f"Decoded for point {point}: {kind} of {len(recording)} samples at {recording.sample_rate:g} Hz, "
+            f"unit {recording.unit or 'unknown'}, {when}."
         )
         for name, values in zip(recording.channels, recording.samples, strict=True):
-            lines.append(
-                f"  {name}: mean {values.mean():.4g}, RMS {values.std():.4g}, starts {', '.join(f'{v:.4g}' for v in values[:4])}"
-            )
+            first = ", ".join(f"{value:.4g}" for value in values[:4])
+            lines.append(f"  {name}: mean {values.mean():.4g}, RMS {values.std():.4g}, starts {first}")
         lines += [f"  {piece.flaw}"] * bool(piece.flaw)
     return "\n".join(lines)

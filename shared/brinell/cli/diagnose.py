@@ -75,7 +75,8 @@ def diagnose(
         return replace(source, rpm=None, speed=None) if rpm or rpm_range else source
 
     normal = learn_baseline(map(opened, _expand(baseline)), nameplate) if baseline else None
-    rows, failed = [], False
+    rows: list[list[object]] = []
+    failed = False
     for path in paths:
         try:
             source = opened(path)
@@ -122,8 +123,9 @@ def _verdict(path: Path, found: Diagnosis) -> str:
     for level in found.indicators:
         velocity = "" if level.velocity_rms is None else f", velocity {level.velocity_rms:.2f} mm/s"
         lines.append(
-            f"  {level.channel}: RMS {level.rms:.3g}{f' {found.unit}' if found.unit else ''}, crest factor {level.crest_factor:.1f}, "
-            f"kurtosis {level.kurtosis:.1f}{velocity}{f', ISO zone {level.iso_zone}' if level.iso_zone else ''}"
+            f"  {level.channel}: RMS {level.rms:.3g}{f' {found.unit}' if found.unit else ''}, "
+            f"crest factor {level.crest_factor:.1f}, kurtosis {level.kurtosis:.1f}"
+            f"{velocity}{f', ISO zone {level.iso_zone}' if level.iso_zone else ''}"
         )
     speed = f" at {found.rpm:.0f} rpm" if found.rpm else ""
     return f"{printable(str(path))}: {title}{speed}\n" + printable("\n".join([*lines, f"  {advice(found)}\n"]))

@@ -29,7 +29,7 @@ class Signal:
 
     @cached_property
     def samples(self) -> np.ndarray:
-        return np.require(self.recording.samples, np.float64, "CAW")
+        return np.require(self.recording.samples, np.float64, ["C", "A", "W"])
 
     @cached_property
     def moments(self) -> Moments:

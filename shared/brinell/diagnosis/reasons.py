@@ -14,7 +14,8 @@ def signature(findings: Findings, part: Part, channels: tuple[str, ...]) -> str:
     sidebands = ""
     if comb.sidebands and min(comb.sidebands) >= _VISIBLE:
         sidebands = f", with {'cage' if part == 'ball' else 'shaft'} sidebands"
-    return f"{PART_NAMES[part].capitalize()}: impacts at {LINE_NAMES[part]}, {_lines(findings, comb, channels)}{sidebands}."
+    lines = _lines(findings, comb, channels)
+    return f"{PART_NAMES[part].capitalize()}: impacts at {LINE_NAMES[part]}, {lines}{sidebands}."
 
 
 def faint(findings: Findings, part: Part) -> str:
@@ -32,8 +33,10 @@ def unexplained(findings: Findings, comb: Comb, channels: tuple[str, ...]) -> st
     elif comb is findings.parts.get("cage"):
         cause = "That is the cage's rate: a damaged ball or cage, or looseness."
     else:
-        cause = f"That is {comb.frequency / findings.shaft:.2f} x the shaft speed and fits no part: check speed and bearing."
-    return f"Strong periodic impacts at {comb.frequency * findings.bin_hz:.1f} Hz: {_lines(findings, comb, channels)}. {cause}"
+        order = comb.frequency / findings.shaft
+        cause = f"That is {order:.2f} x the shaft speed and fits no part: check speed and bearing."
+    lines = _lines(findings, comb, channels)
+    return f"Strong periodic impacts at {comb.frequency * findings.bin_hz:.1f} Hz: {lines}. {cause}"
 
 
 def shaft_impacts(findings: Findings, comb: Comb) -> str:

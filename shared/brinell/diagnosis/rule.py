@@ -27,7 +27,7 @@ class Ruling:
 def rule(evidence: Evidence, channels: tuple[str, ...]) -> Ruling:
     findings, comparison, opinion = evidence.findings, evidence.comparison, evidence.opinion
     scores = findings.scores
-    faint = [
+    faint: list[Part] = [
         part
         for part in scores
         if part != "cage" and findings.parts[part].significance >= 1 and findings.parts[part].depth >= SHALLOW

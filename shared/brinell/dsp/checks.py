@@ -28,7 +28,7 @@ def as_channels(x: ArrayLike) -> np.ndarray:
 
 def as_signal(x: ArrayLike, *, min_samples: int) -> np.ndarray:
     """Return finite float64 channels, in the one memory layout that the kernels are compiled for."""
-    signal = np.require(as_channels(x), np.float64, "CAW")
+    signal = np.require(as_channels(x), np.float64, ["C", "A", "W"])
     if signal.shape[1] < min_samples:
         raise SignalError(f"too few samples: got {signal.shape[1]}, need at least {min_samples}")
     if not np.isfinite(signal).all():

@@ -154,7 +154,7 @@ def _count_patterns(sets: np.ndarray, subsets: np.ndarray) -> np.ndarray:
             for k in range(classes):
                 count = np.uint64(0)
                 for w in range(words):
-                    count += _popcount(head[w] & sets[last, k, w])
+                    count += _popcount(head[w] & sets[last, k, w])  # type: ignore[call-arg]
                 counts[0, prefix * classes + k] += count
                 if own_channel:
                     counts[1 + last // m, prefix * classes + k] = count

@@ -19,7 +19,7 @@ def power_spectrum(signal: np.ndarray, length: int, taper: float = 1.0) -> np.nd
     window = tukey(length, taper)
     starts = np.linspace(0, n - length, max(1, round(2 * n / length) - 1)).astype(int)
     power = sum(np.abs(fft.rfft(signal[:, start : start + length] * window)) ** 2 for start in starts)
-    return power * (2 / (len(starts) * length * float(window @ window)))
+    return np.asarray(power) * (2 / (len(starts) * length * float(window @ window)))
 
 
 def band_shares(power: np.ndarray, bands: int) -> np.ndarray:

@@ -42,7 +42,8 @@ _READERS = {
 _STREAMED = (".wav", ".npy")
 _SPEED = re.compile(r"(.*[ _.])?rpm|speed", re.I)
 _NOT_VIBRATION = re.compile(
-    r"(.*[ _.])?(temp(erature)?|battery|rssi|status|label|class|load|torque|current|id|sample_?rate|fs|tacho?(meter)?)([ _].*)?",
+    r"(.*[ _.])?(temp(erature)?|battery|rssi|status|label|class|load|torque|current"
+    r"|id|sample_?rate|fs|tacho?(meter)?)([ _].*)?",
     re.I,
 )
 _OTHER_UNITS = {"rpm", "°c", "degc", "°f", "%", "hz", "a", "nm", "bar"}
@@ -78,8 +79,8 @@ class Source:
     def whole(self) -> Recording:
         if len(self.runs) > 1:
             raise InputError(
-                f"{self.name}: its time column has {len(self.runs) - 1} gap(s), the first after sample {self.runs[0][1]:,}, "
-                "and samples across a gap are never joined; cut the file there"
+                f"{self.name}: its time column has {len(self.runs) - 1} gap(s), the first after sample "
+                f"{self.runs[0][1]:,}, and samples across a gap are never joined; cut the file there"
             )
         return self.read(*self.runs[0])
 
@@ -106,7 +107,7 @@ def open_recording(
     likely_channels: list[str] | None = None,
     tachometer: str | None = None,
 ) -> Source:
-    """The same for a file that is long or has gaps. With no ``channels``, ``likely_channels`` apply if all are there."""
+    """The same for a long file, or one with gaps. With no ``channels``, ``likely_channels`` apply if present."""
     path = Path(path)
     unit = parse_unit(unit) if unit else None
     with _naming(path.name):

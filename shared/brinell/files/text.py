@@ -67,7 +67,7 @@ def _headings(preamble: list[str], dialect: Dialect) -> tuple[list[str], list[st
     return [name for name, _ in headings], [stated[n] or unit for n, (_, unit) in enumerate(headings)]
 
 
-def _plain_columns(source: Path | bytes, dialect: Dialect) -> Iterator[tuple[int, np.ndarray, None]]:
+def _plain_columns(source: Path | bytes, dialect: Dialect) -> Iterator[tuple[int, np.ndarray, str | None]]:
     """The parser's own conversion, which is several times as fast but takes only a spotless table."""
     if dialect.separator == SPACES or "t" in dialect.kinds:
         raise ValueError

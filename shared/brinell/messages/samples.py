@@ -144,7 +144,7 @@ def _from_binary(payload: bytes) -> Frame:
     samples = np.frombuffer(payload, _TYPES[kind], offset=_HEADER.size).reshape(count, channels).T
     if kind or scale != 1:
         with np.errstate(all="ignore"):
-            samples = samples * np.float32(scale)
+            samples = np.multiply(samples, scale, dtype=np.float32)
     names = AXES[:channels] if channels <= len(AXES) else ()
     recording = Recording(samples, rate, names, _UNITS[unit], None if math.isnan(rpm) else rpm, to_time(time))
     return Frame(recording, None if first < 0 else first)

@@ -111,7 +111,7 @@ def _answer(network: DeepBeliefNetwork, x: np.ndarray) -> tuple[np.ndarray, np.n
 
 def _export(network: DeepBeliefNetwork, origin: np.ndarray, factors: np.ndarray) -> bytes:
     graph = GraphBuilder(len(origin))
-    tensor = graph.add("Sub", graph.add_affine("features", origin, factors), network.mean_)
+    tensor = graph.add("Sub", graph.add_affine("features", origin, factors), np.asarray(network.mean_))
     for weights, bias in network.layers_[:-1]:
         tensor = graph.add(
             "Sigmoid" if network.activation == "sigmoid" else "HardSwish", graph.add("Gemm", tensor, weights, bias)

@@ -81,5 +81,5 @@ def best_alpha(windows: Sequence[np.ndarray], centres: np.ndarray, keep: int, sh
         scores = score_modes(fit_filter_bank(window, centres, alpha, 0), "comprehensive")
         return float(scores[choose_modes(scores, keep, share or 0.0)].sum())
 
-    totals = np.array([sum(kept_score(window, alpha) for window in windows) for alpha in _ALPHAS])
+    totals = np.array([sum(kept_score(window, alpha) for window in windows) for alpha in _ALPHAS.tolist()])
     return float(_ALPHAS[totals >= 0.9 * totals.max()].max())

@@ -44,7 +44,7 @@ def sample_windows(
 ) -> list[np.ndarray]:
     """Training windows, spread over the recordings."""
     windows = []
-    for number in np.resize(rng.permutation(len(examples)), count):
+    for number in np.resize(rng.permutation(len(examples)), count).tolist():
         example = examples[number]
         start = rng.choice(example.used_starts)
         windows.append(extractor.centred_window(example.recording.samples, start))

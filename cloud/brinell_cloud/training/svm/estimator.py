@@ -39,7 +39,7 @@ class GndoMpaSvm(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, x: np.ndarray, y: np.ndarray, folds: np.ndarray, progress: Progress = silent) -> Self:
-        """``x`` is scaled; ``folds`` gives each row's fold, or -1 for the final fit alone. Each class needs two folds."""
+        """``x`` is scaled; ``folds`` gives each row's fold, or -1 for the final fit alone."""
         self.classes_, labels = np.unique(y, return_inverse=True)
         sizes = np.ones(x.shape[1], int) if self.sizes is None else np.array(self.sizes)
         scorer = FoldScorer(

@@ -70,7 +70,7 @@ def _solve(
         own[t] = diagonal[rows[t]]
     gram, gathered = room[: size * size].reshape(size, size), np.zeros(n, np.bool_)
 
-    i = j = 0
+    i = j = np.int32(0)
     for _ in range(1000 + 50 * n):
         top = bottom = np.int32(-(2**31))
         for t in range(size):
@@ -106,7 +106,7 @@ def _solve(
 
 @jit
 def _gather(
-    gram: np.ndarray, gathered: np.ndarray, kernel: np.ndarray, rows: np.ndarray, positives: int, i: int
+    gram: np.ndarray, gathered: np.ndarray, kernel: np.ndarray, rows: np.ndarray, positives: int, i: np.int32
 ) -> None:
     """Copy a row of the pair's matrix when it is first needed: most rows never are."""
     row = np.uint64(rows[i])
