@@ -91,6 +91,13 @@ class Bearing:
         return {"inner_race": self.bpfi, "outer_race": self.bpfo, "ball": 2 * self.bsf, "cage": self.ftf}[part]
 
 
+def implied_fault(label: str) -> LabelFault | None:
+    """What a label such as "Outer race" or "healthy" stands for by its name alone."""
+    names: dict[str, LabelFault] = {"healthy": "none", "normal": "none"}
+    names.update((part, part) for part in PARTS)
+    return names.get(re.sub("[ -]", "_", label.casefold()))
+
+
 def _checked(text: str) -> str:
     Bearing.parse(text)
     return text

@@ -27,8 +27,9 @@ def _sparkline(recent: list[list[float]]) -> Markup:
     """From zero, so that noise on a steady level looks as small as it is."""
     if len(recent) < 2:
         return Markup()
-    scale, step = 22 / (1.15 * max(level for _, level in recent) or 1), 100 / (len(recent) - 1)
-    line = " ".join(["%d,%.1f" % (n * step, 23 - level * scale) for n, (_, level) in enumerate(recent)])  # noqa: UP031 (Faster.)
+    levels = [level for _, level in recent]
+    scale, step = 22 / (max(*levels, 2 * min(levels)) or 1), 100 / (len(recent) - 1)
+    line = " ".join(["%d,%.1f" % (n * step, 23 - level * scale) for n, level in enumerate(levels)])  # noqa: UP031 (Faster.)
     return Markup(
         f'<svg class="spark" viewBox="0 0 100 24" role="img" aria-label="RMS trend"><polyline points="{line}"/></svg>'
     )

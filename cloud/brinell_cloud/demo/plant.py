@@ -62,7 +62,7 @@ def keep_running(stack: Stack) -> None:
 
 
 def _burst(stack: Stack, take: int, moment: float) -> None:
-    wear = 0.9 * min(max(take - 28, 0) / (HISTORY - 28), 1.2) ** 1.6
+    wear = 0.9 * min(max(take - 28, 0) / (HISTORY - 29), 1) ** 1.6
     for seed, place in enumerate(PLACES, 20):
         machine = SimulatedMachine(seed, "6205", disturbed=seed % 2 == 1)
         recording = machine.record(

@@ -68,14 +68,14 @@ def compare(new: Model, active: Model | None, held_out: Sequence[Example], train
 def verdict(comparison: Row) -> tuple[bool, str]:
     """Whether the new version becomes active by itself, and why."""
     if comparison["active_version"] is None:
-        return True, "It is active, because no other version was."
+        return True, "It became active, because no other version was."
     rival, specimens = f"version {comparison['active_version']}", comparison["specimens"]
     if not specimens:
         return False, f"It waits for you: no whole specimen is held out yet on which to compare it with {rival}."
     worse = [name for name in ("specimens", "recordings") if comparison[name]["new"] < comparison[name]["active"]]
     scores = comparison[name := worse[0] if worse else "specimens"]
     outcome = f"it got {scores['new']:.1%} on held-out {name}, and {rival} got {scores['active']:.1%}."
-    return (False, f"It waits for you: {outcome}") if worse else (True, f"It is active: {outcome}")
+    return (False, f"It waits for you: {outcome}") if worse else (True, f"It became active: {outcome}")
 
 
 def _score(model: Model, examples: Sequence[Example]) -> float:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection, case, func, select
 
-from brinell.bearing import PARTS, LabelFault
+from brinell.bearing import LabelFault, implied_fault
 from brinell.diagnosis.point import Nameplate
 from brinell.diagnosis.schema import Diagnosis
 from brinell.errors import InputError
@@ -24,7 +24,6 @@ from brinell_cloud.store.tables import recordings
 HEALTHY = "healthy"
 # Stands in `labelled_by` where no person gave the label.
 BY_BASELINE = "baseline (model-labelled)"
-_IMPLIED: dict[str, Any] = {HEALTHY: "none", "normal": "none", **{part: part for part in PARTS}}
 _BRIEF = [column for column in recordings.c if column.name != "diagnosis"]
 
 
@@ -154,7 +153,7 @@ def set_label(connection: Connection, where: list[Any], text: str | None, fault:
         known = connection.scalar(
             select(recordings.c.fault).where(recordings.c.label == text, recordings.c.fault.is_not(None)).limit(1)
         )
-        known = known or _IMPLIED.get(text.casefold().replace(" ", "_"))
+        known = known or implied_fault(text)
         if fault and known and fault != known:
             raise InputError(f"label {text!r} stands for {known}, not {fault}; choose another label")
         connection.execute(recordings.update().filter_by(label=text, fault=None).values(fault=fault or known))

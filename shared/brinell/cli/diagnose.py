@@ -18,13 +18,13 @@ from brinell.diagnosis.point import MachineClass, Nameplate
 from brinell.diagnosis.schema import Diagnosis
 from brinell.diagnosis.verdict import diagnose_source, learn_baseline
 from brinell.errors import InputError, validated
+from brinell.files.folders import recordings_in
 from brinell.files.read import Source, open_recording
 from brinell.models.runtime import load_model
 from brinell.spreadsheet import to_csv
 from brinell.storage import check_writable, write_atomically
 
 app = new_app()
-_NOT_RECORDINGS = {".md", ".pdf", ".html", ".png", ".jpg", ".json", ".toml", ".ini", ".db", ".brinell", ".tdms_index"}
 _COLOURS = {"fault": "red", "unfamiliar": "yellow", "bad_signal": "magenta", "normal": "green"}
 
 
@@ -100,21 +100,13 @@ def diagnose(
 
 
 def _expand(paths: list[Path], skip: Path | None = None) -> Iterator[Path]:
+    """``skip`` is left out of folders if an earlier run wrote it."""
+    is_own = skip and skip.is_file() and skip.read_bytes().startswith(to_csv(_COLUMNS, []))
     for path in paths:
-        if not path.is_dir():
+        if path.is_dir():
+            yield from (file for file in recordings_in(path) if not (skip and is_own and file.samefile(skip)))
+        else:
             yield path
-            continue
-        inside = [
-            file
-            for file in sorted(path.rglob("*"))
-            if file.is_file()
-            and file.suffix.casefold() not in _NOT_RECORDINGS
-            and not any(part.startswith((".", "~$")) for part in file.relative_to(path).parts)
-            and not (skip and file.resolve() == skip.resolve() and file.read_bytes().startswith(to_csv(_COLUMNS, [])))
-        ]
-        if not inside:
-            raise InputError(f"the folder {path} holds no recordings")
-        yield from inside
 
 
 def _verdict(path: Path, found: Diagnosis) -> str:

@@ -13,6 +13,7 @@ COMMANDS = {
     "diagnose": ("brinell.cli.diagnose", None, "Diagnose recordings in files or folders."),
     "train": ("brinell_cloud.cli.train", "cloud", "Train a model from a manifest of labelled recordings."),
     "evaluate": ("brinell_cloud.cli.evaluate", "cloud", "Score a method on data that it did not train on."),
+    "data": ("brinell_cloud.cli.data", "cloud", "Download public recordings, or write a manifest for your own."),
     "inspect": ("brinell.cli.inspect", None, "Show what is in a model bundle."),
     "replay": ("brinell_edge.cli.replay", None, "Publish recordings over MQTT as a sensor would."),
     "simulate": ("brinell_edge.cli.simulate", None, "Publish a simulated machine over MQTT, or save it."),

@@ -13,6 +13,7 @@ from brinell.errors import InputError, explain
 from brinell.files.dialect import cells, decode
 from brinell.files.read import read_recording
 from brinell.recording import MAX_RPM, Recording
+from brinell.spreadsheet import from_cell
 from brinell.units import Unit
 
 MAX_MANIFEST_BYTES = 16 * 2**20
@@ -80,7 +81,7 @@ def _row(path: Path, line: int, keys: list[str], row: list[str]) -> Row:
     place = f"{path.name} line {line}"
     if any(row[len(keys) :]):
         raise InputError(f"{place}: it has more cells than the header; put quotes round a value with a comma in it")
-    values = {key: value for key, value in zip(keys, row, strict=False) if value}
+    values = {key: from_cell(value) for key, value in zip(keys, row, strict=False) if value}
     if "file" in values:
         values["file"] = str(path.parent / values["file"].replace("\\", "/"))
     if "fault" in values:

@@ -127,7 +127,7 @@ def _envelope(findings: Findings, nameplate: Nameplate, recording: Recording) ->
     title = f"Envelope spectrum of {recording.channels[band.channel]}, {low:,.0f} to {high:,.0f} Hz"
     ordered = traces[1:] + traces[:1]  # Lines are drawn over their cursors.
     return figure(
-        title, "Frequency (Hz)", "Power (times the noise floor)", ordered, xaxis={"range": [0, frequencies[-1]]}
+        title, "Frequency (Hz)", "Power / noise floor", ordered, xaxis={"range": [0, frequencies[-1]]}
     )
 
 

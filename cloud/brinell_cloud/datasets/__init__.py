@@ -1,0 +1,1 @@
+"""Public data sets and folders of recordings, turned into manifests."""
