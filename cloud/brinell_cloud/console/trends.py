@@ -53,9 +53,7 @@ def trend_figures(point: Row, trend: Row, alarms: list[Row]) -> list[Figure]:
     ]
     overall = [series("RMS", "rms"), *([level("Baseline", baseline, GREY)] if baseline else [])]
     figures = [
-        chart(
-            "Evidence for each part", "Score", [*evidence, level("Clear signature", 1, GREY)]
-        ),
+        chart("Evidence for each part", "Score", [*evidence, level("Clear signature", 1, GREY)]),
         chart("Overall level", f"Acceleration RMS ({trend['unit'] or 'unit unknown'})", overall),
         chart("Severity", "Velocity RMS (mm/s)", [series("Velocity", "velocity_rms"), *zones]),
     ]

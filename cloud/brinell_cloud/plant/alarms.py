@@ -52,11 +52,8 @@ def apply_event(connection: Connection, settings: Settings, gateway: str, event:
 def watch_silence(db: Database, settings: Settings, now: float) -> None:
     """Raise an alarm for each quiet gateway, and each quiet point of a live one. Hearing it again closes it."""
     with db.read() as connection:
-        seen = dict(
-            connection.execute(select(gateways.c.id, gateways.c.last_seen).where(gateways.c.last_seen.is_not(None)))
-            .tuples()
-            .all()
-        )
+        heard = rows(connection, select(gateways.c.id, gateways.c.last_seen).where(gateways.c.last_seen.is_not(None)))
+        seen = {gateway["id"]: gateway["last_seen"] for gateway in heard}
         quiet = rows(
             connection,
             select(points.c.id, points.c.gateway, points.c.last_seen, points.c.silent_at).where(

@@ -19,6 +19,7 @@ OVERSAMPLING = 2
 # Bands are halves, quarters and eighths of this much of the spectrum; above it lies the sensor's filter.
 USABLE = 0.92
 _LEVELS = 4
+_SHORTEST_SEGMENT = 128
 
 
 class Band(NamedTuple):
@@ -45,6 +46,7 @@ class EnvelopeSpectra:
 def envelope_spectra(signal: np.ndarray, segments: int, top: float) -> EnvelopeSpectra:
     """Analyse ``(channels, samples)``, mean removed, in equal segments, up to ``top`` cycles per sample."""
     channels, n = signal.shape
+    segments = max(1, min(segments, n // _SHORTEST_SEGMENT))
     length = 2 * fft.prev_fast_len(n // segments // 2, real=True)
     usable = int(USABLE * length / 2)
     lags = max(4, min(math.ceil(top * length), usable * 2 // 3))

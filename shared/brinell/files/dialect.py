@@ -82,7 +82,7 @@ def _first_row(rows: list[str], kinds: str) -> int:
 
 
 def _separator(sample: list[str], lines: list[str]) -> str:
-    unquoted = [re.sub('"[^"]*"', "0", line.strip()) for line in sample]
+    unquoted = [re.sub('"[^"]*"', "0.0", line.strip()) for line in sample]
     for separator in "\t;|":
         if 2 * sum(separator in line for line in sample) > len(sample):
             return separator

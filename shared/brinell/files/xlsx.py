@@ -14,7 +14,8 @@ from brinell.files.text import parse_text
 def read_xlsx(path: Path) -> Contents:
     check_zip(path)
     book = CalamineWorkbook.from_path(path)
-    longest, *others = sorted(map(book.get_sheet_by_name, book.sheet_names), key=lambda sheet: -sheet.height)
+    sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names)
+    longest, *others = sorted(sheets, key=lambda sheet: -sheet.height)
     if others and others[0].height > max(256, longest.height / 4):
         raise InputError(f"sheets {longest.name!r} and {others[0].name!r} both hold samples; save one as its own file")
     check_unpacked(8 * longest.height * longest.width)

@@ -126,9 +126,7 @@ def _envelope(findings: Findings, nameplate: Nameplate, recording: Recording) ->
     low, high = (edge * recording.sample_rate for edge in band[1:])
     title = f"Envelope spectrum of {recording.channels[band.channel]}, {low:,.0f} to {high:,.0f} Hz"
     ordered = traces[1:] + traces[:1]  # Lines are drawn over their cursors.
-    return figure(
-        title, "Frequency (Hz)", "Power / noise floor", ordered, xaxis={"range": [0, frequencies[-1]]}
-    )
+    return figure(title, "Frequency (Hz)", "Power / noise floor", ordered, xaxis={"range": [0, frequencies[-1]]})
 
 
 def _cursors(name: str, places: np.ndarray, height: float, part: Part, dash: str) -> dict[str, Any]:

@@ -1,0 +1,81 @@
+from collections import Counter
+from datetime import UTC, datetime
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from brinell import Recording
+from brinell_edge.assembly import Assembler, Job
+from brinell_edge.backlog import Backlog
+from brinell_edge.drive import DriveSpeed
+from brinell_edge.mapping import Piece
+
+NOW = 1.8e9
+
+
+def piece(number, rate=1000, **facts):
+    """Each sample's value is its place in the stream."""
+    return Piece(Recording(np.arange(100.0) + 100 * number, rate, **facts), 100 * number, is_burst=False)
+
+
+def assembled(pieces):
+    counters = Counter()
+    assembler = Assembler(lambda rate, rpm: 400, counters)
+    jobs = [job for item in pieces for job in assembler.add(item, hash(item.recording.unit), NOW)]
+    jobs += assembler.tick(NOW + 3)
+    return [job.recording for job in jobs], +counters
+
+
+@pytest.mark.parametrize(
+    ("order", "spans", "counted"),
+    [
+        ("01234567", [(0, 400), (400, 400)], {}),
+        ("011234567", [(0, 400), (400, 400)], {"duplicates": 1}),
+        ("02143657", [(0, 400), (400, 400)], {}),
+        ("0124567", [(0, 300), (400, 400)], {"gaps": 1}),
+        ("5670123", [(500, 300), (0, 400)], {"restarts": 1}),
+    ],
+)
+def test_each_disorder_has_its_outcome(order, spans, counted):
+    found, counters = assembled(piece(int(digit)) for digit in order)
+    assert ([(span.samples[0, 0], len(span)) for span in found], counters) == (spans, counted)
+
+
+@given(st.lists(st.integers(0, 30), max_size=60))
+def test_samples_across_a_gap_are_never_joined(order):
+    assert all((np.diff(span.samples) == 1).all() for span in assembled(map(piece, order))[0])
+
+
+def test_a_changed_rate_starts_a_new_span():
+    found, _ = assembled([piece(0), piece(1), *(piece(n, 2000) for n in range(2, 6))])
+    assert [(span.sample_rate, len(span)) for span in found] == [(1000, 200), (2000, 400)]
+
+
+@pytest.mark.parametrize(("stamp", "used"), [(None, NOW - 0.4), (NOW + 9999, NOW - 0.4), (NOW - 9999, NOW - 9999)])
+def test_a_clock_that_is_missing_or_ahead_is_replaced(stamp, used):
+    [span], _ = assembled(piece(n, time=stamp and datetime.fromtimestamp(stamp, UTC)) for n in range(4))
+    assert span.time.timestamp() == pytest.approx(used, abs=1e-3)
+
+
+def test_speeds_of_messages_or_of_a_drive_become_a_ramp():
+    [span], _ = assembled(piece(n, rpm=1000 + 100 * n) for n in range(4))
+    assert span.speed[[0, 200, -1]] == pytest.approx([1000, 1150, 1300])
+    drive = DriveSpeed()
+    drive.report(NOW - 0.1, 1000)
+    drive.report(NOW, 1200)
+    assert drive.apply(piece(0).recording, NOW).speed[[0, 50]] == pytest.approx([1000, 1100], abs=0.1)
+
+
+def test_overload_sheds_the_greediest_points_oldest():
+    counters = Counter()
+    backlog = Backlog(counters, 4 * (800 + 2048))
+    for number, point in enumerate("abbbbbbbc"):
+        backlog.put(point, Job(piece(0).recording, True, number))
+    backlog.close()
+    taken = []
+    while item := backlog.take():
+        taken.append((item[0], item[1].arrived))
+        backlog.done(item[0])
+    assert (taken, counters) == ([("a", 0), ("b", 6), ("c", 8), ("b", 7)], {"shed_recordings": 5})

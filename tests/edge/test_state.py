@@ -1,0 +1,90 @@
+"""What a gateway keeps on disk: the spool, each point's memory, and the last good bundle."""
+
+import json
+from collections import Counter
+from dataclasses import replace
+from datetime import UTC, datetime
+
+import pytest
+
+from brinell.errors import InputError
+from brinell.messages.uplink import DesiredModel, DesiredPoint, PointSettings
+from brinell.models.bundle import Bundle
+from brinell_edge.assembly import Job
+from brinell_edge.config import Reporting
+from brinell_edge.models import Shelf
+from brinell_edge.monitor import Monitor
+from brinell_edge.spool import Item, Rank, Spool
+from machines import bundle, record
+
+PUMP = DesiredPoint(settings=PointSettings(bearing="6205"))
+
+
+@pytest.fixture
+def spool(tmp_path):
+    return Spool(tmp_path, 2**30, Counter())
+
+
+def burst(hour, label="healthy"):
+    time = 1.7e9 + 3600 * hour
+    return Job(replace(record(label, take=hour), time=datetime.fromtimestamp(time, UTC)), True, time)
+
+
+def spooled(spool, rank):
+    return [json.loads(item.body.partition(b"\n")[0]) for item in spool.oldest(rank, 999).values()]
+
+
+def test_a_full_spool_gives_up_routine_waveforms_first_and_alarms_last(tmp_path):
+    counters = Counter()
+    spool = Spool(tmp_path, 4500, counters)
+    for rank in [*Rank, Rank.ALARM, Rank.ALARM, Rank.ROUTINE_WAVEFORM]:
+        spool.write([Item(rank, "p", bytes(1000))])
+    spool.close()
+    assert counters == {"evicted_routine_waveforms": 2, "evicted_waveforms": 1}
+    reopened = Spool(tmp_path, 4500, counters)
+    assert [len(reopened.oldest(rank, 9)) for rank in Rank] == [0, 0, 1, 3]
+
+
+def test_two_agents_cannot_share_a_folder(spool, tmp_path):
+    with pytest.raises(InputError, match="another agent"):
+        Spool(tmp_path, 1, Counter())
+
+
+def test_a_point_learns_alarms_restarts_and_is_repaired(spool):
+    monitor = Monitor("p", spool, Reporting(), has_cloud=True)
+    for hour in range(22):
+        monitor.judge(burst(hour, "healthy" if hour < 20 else "ball"), PUMP, None)
+    monitor = Monitor("p", spool, Reporting(), has_cloud=True, stored=spool.recall("point/")["p"])
+    found, changed = monitor.judge(burst(22, "ball"), PUMP, None)
+    assert (found.baseline.departed, changed, monitor.alarm_message()["fault"]) == (True, True, "ball")
+
+    found, _ = monitor.judge(burst(23), PUMP.model_copy(update={"repairs": 1, "captures": 1}), None)
+    assert (found.baseline.recordings, monitor.alarm_message()["state"]) == (1, "cleared")
+    assert [event["change"] for event in spooled(spool, Rank.ALARM)] == ["raised", "cleared"]
+    assert [wave["cause"] for wave in spooled(spool, Rank.WAVEFORM)] == ["baseline"] * 5 + ["alarm", "request"]
+    assert len(spooled(spool, Rank.READING)) == 24
+
+
+def test_a_clock_that_starts_in_1970_and_jumps_loses_no_reading(spool):
+    monitor = Monitor("p", spool, Reporting(), has_cloud=True)
+    for hour in (-472_222, 0, -472_221, 1):
+        job = burst(0)
+        time = 1.7e9 + 3600 * hour
+        monitor.judge(Job(replace(job.recording, time=datetime.fromtimestamp(time, UTC)), True, time), PUMP, None)
+    assert len(spooled(spool, Rank.READING)) == 4
+    assert 0 <= monitor.latest(100).age < 1e9
+
+
+def test_a_corrupt_bundle_is_refused_and_the_last_good_one_outlives_a_restart(spool, tmp_path):
+    good, other = bundle().pack(), bundle("fusion").pack()
+
+    def wanted(version, content):
+        return {"default": DesiredModel(version=version, digest=Bundle.unpack(content).card.digest)}
+
+    shelf = Shelf(tmp_path / "models", spool, {})
+    shelf.follow(wanted(1, good), lambda *_: good)
+    for arrives in (other[:-200], good):
+        shelf.follow(wanted(2, other), lambda *_, arrives=arrives: arrives)
+        assert shelf.report()["default"].refused.startswith("Version 2 was refused")
+    for running in (shelf.running, Shelf(tmp_path / "models", spool, {}).running):
+        assert running["default"].extractor.method == "mvmd-svm"
