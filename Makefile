@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo install test lint wheel
+.PHONY: demo install test lint wheel peers
 
 demo: install
 	$(BIN)/brinell demo $(ARGS)
@@ -26,3 +26,9 @@ lint: install
 
 wheel: install
 	sh tests/check-wheel.sh
+
+# The benchmarks' own environment. mealpy pins an old NumPy that it does not need here.
+peers:
+	$(PYTHON) -m venv .peers
+	.peers/bin/python -m pip install --quiet -c constraints.txt -e '.[dev]' fast-vmdpy pysdkit EntropyHub pandas opfunu
+	.peers/bin/python -m pip install --quiet --no-deps mealpy

@@ -12,6 +12,7 @@ import brinell
 from brinell.bearing import CATALOGUE
 from brinell.diagnosis.alarms import Alarms
 from brinell.files.manifest import read_manifest
+from brinell.models.runtime import Model
 from brinell.simulator import SimulatedMachine
 from common import DATA, need_data, seconds_each, table
 
@@ -73,14 +74,16 @@ def run_to_failure(channel: str) -> list[object]:
     return [channel, opened or "never", named or "never", ", ".join(states[-2:])]
 
 
-def healthy_machines(count: int = 1000) -> Counter[str]:
+def healthy_machines(count: int = 1000, model: Model | None = None) -> Counter[str]:
     states: Counter[str] = Counter()
     for seed in range(10_000, 10_000 + count):
         rng = np.random.default_rng(seed)
         bearing, rpm = rng.choice(list(CATALOGUE)), rng.uniform(600, 3600)
         recording = SimulatedMachine(seed, bearing, disturbed=True).record(rpm=rpm, seconds=max(1.4, 2400 / rpm))
         given = replace(recording, rpm=rpm * rng.uniform(0.98, 1.02))
-        states[brinell.diagnose(given, brinell.Nameplate(bearing=bearing)).state] += 1
+        if model:  # As many axes as the model takes.
+            given = replace(given, samples=given.samples[: model.extractor.channels], channels=())
+        states[brinell.diagnose(given, brinell.Nameplate(bearing=bearing), model=model).state] += 1
     return states
 
 

@@ -4,8 +4,9 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-import servers
 from brinell_cloud.training.features import FeatureCache
+
+import servers
 
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.register_profile("long", settings.get_profile("seeded"), derandomize=False, max_examples=3000)

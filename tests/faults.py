@@ -15,6 +15,7 @@ from redis import Redis
 from brinell.messages.samples import Frame, to_binary
 from brinell.messages.topics import diagnosis_topic, samples_topic
 from brinell_cloud.demo.stack import GATEWAY
+
 from machines import SMALL, frame, record
 from servers import Relay, installation, kill
 

@@ -3,13 +3,14 @@ import threading
 import pytest
 from fastapi.testclient import TestClient
 
-import servers
 from brinell_cloud.access import tokens
 from brinell_cloud.app import create_app
 from brinell_cloud.jobs import records, worker
 from brinell_cloud.jobs.queue import receive
 from brinell_cloud.service import open_service
 from brinell_cloud.settings import Settings
+
+import servers
 from machines import SMALL, frame
 
 

@@ -10,7 +10,6 @@ import pytest
 from alembic import command
 from pydantic import SecretStr
 
-import servers
 from brinell.errors import InputError
 from brinell.messages.samples import Frame, to_json
 from brinell_cloud.plant import alarms, notifications
@@ -20,6 +19,8 @@ from brinell_cloud.settings import Settings
 from brinell_cloud.store.backup import backup, restore
 from brinell_cloud.store.database import alembic_config
 from brinell_cloud.training.examples import load_examples
+
+import servers
 from machines import bundle, frame, record, save
 
 ALARM = {"alarm": "a" * 32, "point": "p", "kind": "bearing", "change": "raised", "time": 1.7e9, "fault": "ball"}
@@ -107,7 +108,7 @@ def test_a_gateway_writes_only_its_own_points(cloud):
 
 
 def test_findings_and_baselines_label_recordings_and_retention_spares_them(cloud):
-    send(cloud, alarms=[ALARM], readings=readings(3))
+    send(cloud, alarms=[ALARM], readings=[*readings(3), readings(1)[0] | {"time": 99}])
     for digit in "12":
         waveform(cloud, digit, alarm=ALARM["alarm"])
     waveform(cloud, "3", cause="baseline", confirms=["3" * 32])
@@ -118,7 +119,7 @@ def test_findings_and_baselines_label_recordings_and_retention_spares_them(cloud
     forget_old(cloud.service, time.time() + 9999 * 86_400)
     assert labels(cloud) == {"1": "ball", "2": "cage", "3": "healthy", "5": "ball"}
     assert "model-labelled" in cloud(f"GET /recordings/{'3' * 32}")["labelled_by"]
-    assert cloud("GET /readings?point=p")["total"] == 0
+    assert [row["time"][:4] for row in cloud("GET /readings?point=p")["items"]] == ["1970"]
     assert not cloud.service.waveform_path("4" * 32).exists()
 
 

@@ -6,12 +6,13 @@ import pytest
 from pydantic import SecretStr
 from redis import Redis
 
-import servers
 from brinell.models.bundle import Bundle
 from brinell_cloud.jobs import records, worker
 from brinell_cloud.jobs.queue import receive
 from brinell_cloud.models import versions
 from brinell_cloud.service import open_service
+
+import servers
 from machines import SMALL, bundle, frame
 
 

@@ -15,6 +15,7 @@ from brinell_edge.config import Reporting
 from brinell_edge.models import Shelf
 from brinell_edge.monitor import Monitor
 from brinell_edge.spool import Item, Rank, Spool
+
 from machines import bundle, record
 
 PUMP = DesiredPoint(settings=PointSettings(bearing="6205"))

@@ -9,6 +9,7 @@ from brinell.diagnosis.schema import Diagnosis
 from brinell.errors import InputError
 from brinell.files.manifest import read_manifest
 from brinell.simulator import SimulatedMachine
+
 from machines import model, record
 
 PUMP = Nameplate(bearing="6205")

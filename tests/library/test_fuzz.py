@@ -17,6 +17,7 @@ from brinell.messages import samples
 from brinell.models.bundle import Bundle
 from brinell.models.runtime import Model
 from brinell_edge.config import load_config
+
 from machines import bundle, frame, model
 from payloads import EXAMPLES, sensor_of
 

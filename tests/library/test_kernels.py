@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 
 import brinell
-import oracles
 from brinell.dsp.spectra import envelope_spectrum
 from brinell.errors import InputError
+
+import oracles
 from machines import record
 
 

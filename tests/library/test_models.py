@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 
 import brinell
-import oracles
 from brinell.errors import BundleError, InputError
 from brinell.models.bundle import Bundle
 from brinell.models.runtime import Model
+
+import oracles
 from machines import LABELS, bundle, model, record
 
 METHODS = ["mvmd-svm", "fusion", "fmd-dbn"]

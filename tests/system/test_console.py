@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from brinell_cloud.demo.plant import build_plant
+
 from machines import brinell, examples, record, save
 from servers import installation, program
 

@@ -12,11 +12,12 @@ import httpx
 import pytest
 import yaml
 
-import servers
 from brinell.errors import InputError
 from brinell_cloud.demo.stack import free_port
 from brinell_edge.broker import publisher
 from brinell_edge.config import Mqtt
+
+import servers
 from servers import eventually, is_open, program
 
 ROOT = Path(__file__).parents[2]

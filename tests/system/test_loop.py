@@ -10,6 +10,7 @@ import pytest
 from brinell.messages.topics import alarm_topic, diagnosis_topic, samples_topic, status_topic
 from brinell_cloud.demo.stack import GATEWAY, free_port
 from brinell_edge.playback import Player
+
 from machines import LABELS, OPTIONS, brinell, frame, record, save
 from servers import installation, kill
 
@@ -106,7 +107,7 @@ def test_an_agent_stops_cleanly_then_starts_offline_and_catches_up(stack):
     stack.client.publish(samples_topic("old"), frame(), retain=True)
     # A gateway with no clock battery and no network wakes up in 1970.
     in_1970 = (
-        "import time; now = time.time; then = now(); time.time = lambda: now() - then + 9; import brinell.__main__"
+        "import time; now = time.time; then = now(); time.time = lambda: now() - then + 99; import brinell.__main__"
     )
     stack.start("agent", [sys.executable, "-c", in_1970, "edge", "run"])
     stack.wait_for("the agent", lambda: stack.log("agent").count("Listening") == 2)

@@ -2,8 +2,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-import servers
 from brinell_cloud.demo.stack import running_stack
+
+import servers
 from machines import bundle, frame
 
 

@@ -9,6 +9,7 @@ from brinell.files.manifest import read_manifest
 from brinell_cloud.datasets import cwru
 from brinell_cloud.datasets.index import as_manifest, index
 from brinell_cloud.demo.stack import free_port
+
 from machines import record
 from servers import serving
 

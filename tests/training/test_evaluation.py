@@ -12,6 +12,7 @@ from brinell_cloud.training.examples import Example, prepare
 from brinell_cloud.training.recipes.mvmd_svm import peak_centres
 from brinell_cloud.training.settings import TrainingSettings, silent
 from brinell_cloud.training.splits import holdout_folds, search_folds
+
 from machines import OPTIONS, SMALL, brinell, examples, record, save
 
 QUICK = TrainingSettings(method="mvmd-svm", options=SMALL, windows_per_file=8)

@@ -11,6 +11,7 @@ from brinell_cloud.estimators import DeepBeliefNetwork, GndoSelector, MpaSvm, Wi
 from brinell_cloud.training.classifier import calibrate
 from brinell_cloud.training.optimisers import Budget, gndo, lmwoa, minimise, mpa, pso, woa
 from brinell_cloud.training.svm.folds import Candidate, FoldScorer
+
 from machines import LABELS, record
 
 
@@ -34,8 +35,9 @@ def test_an_optimiser_finds_a_shifted_minimum_repeatably(optimiser):
 
 
 @pytest.mark.parametrize("classes", [2, 5])
-@pytest.mark.parametrize(("c", "sigma", "kernel"), [(0.1, 1, "rbf"), (90, 30, "rbf"), (5, 1, "linear")])
+@pytest.mark.parametrize(("c", "sigma", "kernel"), [(1, 1, "rbf"), (90, 30, "rbf"), (5, 1, "linear")])
 def test_the_search_solver_answers_as_libsvm(classes, c, sigma, kernel):
+    """C is large enough to leave a support vector free. Below that, the best bias is not unique."""
     x, y = table(classes)
     scorer = FoldScorer(x, np.ones(8, int), y, np.arange(300) % 3)
     for fold in scorer.folds:

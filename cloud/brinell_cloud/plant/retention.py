@@ -2,6 +2,7 @@
 
 from sqlalchemy import select
 
+from brinell.messages.samples import EARLIEST
 from brinell_cloud.service import Service
 from brinell_cloud.store.tables import points, readings, recordings
 
@@ -12,13 +13,11 @@ def forget_old(service: Service, now: float) -> None:
     settings = service.settings
     with service.db.read() as connection:
         names = list(connection.scalars(select(points.c.id)))
+    # The age of a reading from a gateway whose clock was never set is unknown, so it stays.
+    expired = readings.c.time.between(EARLIEST, now - settings.keep_readings_days * _DAY)
     for point in names:  # A transaction each, so that gateways are never kept waiting for long.
         with service.db.write() as connection:
-            connection.execute(
-                readings.delete().where(
-                    readings.c.point == point, readings.c.time < now - settings.keep_readings_days * _DAY
-                )
-            )
+            connection.execute(readings.delete().where(readings.c.point == point, expired))
     expendable = (
         recordings.c.label.is_(None),
         recordings.c.alarm.is_(None),

@@ -22,7 +22,7 @@ _TYPES = (np.dtype("<f4"), np.dtype("<i2"))
 _UNITS = (None, *SCALES)
 AXES = ("x", "y", "z")
 # A clock that reads earlier than 2001 was never set, or counts from power-up.
-_EARLIEST, _LATEST = 978_307_200, 4_102_444_800
+EARLIEST, _LATEST = 978_307_200, 4_102_444_800
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,7 @@ def to_time(stamp: float | datetime | None) -> datetime | None:
     if isinstance(stamp, datetime):
         stamp = stamp.replace(tzinfo=stamp.tzinfo or UTC).timestamp()
     for seconds in (stamp or 0, (stamp or 0) / 1000):
-        if _EARLIEST <= seconds < _LATEST:
+        if EARLIEST <= seconds < _LATEST:
             return datetime.fromtimestamp(seconds, UTC)
     return None
 

@@ -1,0 +1,75 @@
+"""Accuracy of the trained methods on CWRU, and what they do with what they were never shown."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import brinell
+from brinell.files.manifest import read_manifest
+from brinell.models.runtime import Model
+from brinell_cloud.cli.training import user_cache
+from brinell_cloud.training.evaluation import train
+from brinell_cloud.training.settings import TrainingSettings
+from common import DATA, bundle_file, examples, percent, run, scored, table
+from day_one import healthy_machines
+
+NOISY = {"snr_db": -5, "window": 2048, "windows_per_file": 100, "repeats": 3}
+TASKS = (
+    ("states36", "mvmd-svm", "paper", {"windows_per_file": 60, "repeats": 5}),
+    ("states36", "mvmd-svm", "time", {}),
+    ("states36", "fusion", "time", {}),
+    ("faults9", "mvmd-svm", "condition", {}),
+    ("faults9", "fusion", "condition", {}),
+    ("parts3", "mvmd-svm", "specimen", {}),
+    ("parts3", "fusion", "specimen", {}),
+    ("sizes10", "fusion", "time", NOISY),
+    ("loads10", "fusion", "time", NOISY),
+)
+
+
+def splits() -> None:
+    def rows() -> Iterator[list[object]]:
+        for task, method, split, more in TASKS:
+            found = scored(task, method=method, split=split, **more)
+            verdicts = "{right} / {wrong} / {undecided}".format(**found["verdicts"]) if found["verdicts"] else ""
+            name = task + " at -5 dB" * (more is NOISY)
+            yield [name, method, split, percent(found), f"{100 * found['rms_baseline']:.1f}", verdicts]
+
+    table(["Task", "Method", "Split", "Windows right, %", "RMS alone, %", "Files right / wrong / undecided"], rows())
+
+
+def left_out() -> None:
+    def row(part: str) -> list[object]:
+        known = [example for example in examples("parts3") if example.label != part]
+        model = Model(train(known, TrainingSettings(), "m", user_cache()))
+        found = [
+            brinell.diagnose(example.recording, brinell.Nameplate(bearing=example.bearing), model=model)
+            for example in examples("parts3")
+            if example.label == part
+        ]
+        mistaken = sum(one.state == "fault" and (one.label is not None or one.fault != part) for one in found)
+        return [part, f"{mistaken} of {len(found)}", sum(one.fault == part for one in found)]
+
+    table(
+        ["Part left out", "Fault, with a trained label", "Named by the envelope"],
+        map(row, ["inner_race", "outer_race", "ball"]),
+    )
+
+
+def healthy() -> None:
+    manifests = ("cwru/drive_end.csv", "harbin/recordings.csv", "mfpt/recordings.csv")
+    files = [row for name in manifests for row in read_manifest(DATA / name) if row.fault == "none"]
+
+    def row(task: str, method: str) -> list[object]:
+        model = brinell.load_model(bundle_file(task, method))
+        real = Counter(
+            brinell.diagnose(file.read(), brinell.Nameplate(bearing=file.bearing), model=model).state for file in files
+        )
+        simulated = healthy_machines(model=model)
+        return [f"{method} on {task}", f"{real['fault']} of {len(files)}", f"{simulated['fault']} of 1,000"]
+
+    models = ((task, method) for task in ("faults9", "sizes10") for method in ("mvmd-svm", "fusion"))
+    table(["Active model", "Healthy files called a fault", "Simulated machines"], (row(*model) for model in models))
+
+
+if __name__ == "__main__":
+    run(splits, left_out, healthy)
