@@ -41,7 +41,8 @@ SELECTING = {
     "PSO": 98.61,
     "HHO": 98.33,
 }
-TUNING = {"HBA": 99.72, "SMA": 99.72, "SSA": 99.58, "GWO": 99.52, "PSO": 99.31}
+# SSO is mealpy's name for the salp swarm, the paper's SSA.
+TUNING = {"HBA": 99.72, "SMA": 99.72, "SSO": 99.58, "GWO": 99.52, "PSO": 99.31}
 
 
 def features() -> None:

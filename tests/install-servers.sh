@@ -4,7 +4,7 @@ set -eu
 PATH=$PATH:/usr/sbin
 missing=
 for pair in mosquitto:mosquitto redis-server:redis-server chromium:chromium nginx:nginx-light \
-    docker-compose:docker-compose openssl:openssl; do
+    docker-compose:docker-compose openssl:openssl curl:curl; do
     command -v "${pair%%:*}" >/dev/null || missing="$missing ${pair##*:}"
 done
 ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || missing="$missing postgresql"

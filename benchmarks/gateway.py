@@ -1,0 +1,98 @@
+"""How many triaxial 12 kHz streams one agent keeps up with. Broker, publisher and cloud share the machine with it.
+
+python benchmarks/gateway.py [METHOD FORMAT STREAMS SECONDS]
+"""
+
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from dataclasses import replace
+from itertools import count
+
+import numpy as np
+import psutil
+from paho.mqtt.client import MQTTMessage
+
+from brinell.messages.samples import Frame, to_binary, to_json
+from brinell.messages.topics import samples_topic
+from brinell_cloud.demo.stack import Stack
+from common import bundle_file, examples, need_data, table
+
+from servers import installation
+
+MESSAGE, SPAN, RATE = 4096, 16_384, 12_000
+RUNS = (("mvmd-svm", "binary", 150, 600), ("fusion", "binary", 100, 60), ("mvmd-svm", "json", 40, 60))
+SETTINGS = '[defaults]\nbearing = "6205"\nmachine_class = "medium_rigid"\n'
+_MARK = 7_777_777_777
+
+
+def templates(kind: str) -> list[list[tuple[bytes, bytes]]]:
+    """For each recording, its messages cut where the counter goes, so that publishing costs little."""
+    encode, mark = (to_binary, _MARK.to_bytes(8, "little")) if kind == "binary" else (to_json, b"%d" % _MARK)
+    recordings = (
+        replace(e.recording, samples=e.recording.samples.astype(float).round(4), unit="g") for e in examples("faults9")
+    )
+    return [
+        [
+            encode(Frame(recording.cut(at, at + MESSAGE), _MARK)).partition(mark)[::2]
+            for at in range(0, 7 * SPAN, MESSAGE)
+        ]
+        for recording in recordings
+    ]
+
+
+def stream(stack: Stack, kind: str, streams: int, seconds: float) -> list[object]:
+    sent, answered, memory = defaultdict(list), defaultdict(list), []
+    messages, agent = templates(kind), psutil.Process(stack.processes["agent"].pid)
+
+    def note(client: object, data: object, message: MQTTMessage) -> None:
+        answered[message.topic.split("/")[3]].append(
+            time.perf_counter() if b'"windows":[{' in message.payload else np.inf
+        )
+
+    stack.client.message_callback_add("brinell/v1/points/+/diagnosis", note)
+    began, cpu, per_span = time.perf_counter(), sum(agent.cpu_times()[:2]), SPAN // MESSAGE
+    for turn in count():
+        step, number = divmod(turn, streams)
+        due = turn * MESSAGE / RATE / streams
+        if due > seconds:
+            break
+        time.sleep(max(began + due - time.perf_counter(), 0))
+        if (step := step - number % per_span) < 0:  # Real sensors do not all end their spans together.
+            continue
+        own = messages[number % len(messages)]
+        head, tail = own[step % len(own)]
+        place = (step * MESSAGE).to_bytes(8, "little") if kind == "binary" else b"%d" % (step * MESSAGE)
+        stack.client.publish(samples_topic(f"p{number}"), head + place + tail)
+        if step % per_span == per_span - 1:
+            sent[f"p{number}"].append(began + due)
+        if not number:
+            memory.append(agent.memory_info().rss / 2**20)
+    load = (sum(agent.cpu_times()[:2]) - cpu) / seconds
+    time.sleep(3)
+    waits = 1000 * np.array([b - a for point in sent for a, b in zip(sent[point], answered[point], strict=False)])
+    spans = sum(map(len, sent.values()))
+    fifths = " / ".join(f"{part.max():.0f}" for part in np.array_split(np.array(memory), 5))
+    return [
+        f"{spans - np.isfinite(waits).sum()} of {spans:,}",
+        f"{np.median(waits):.0f}",
+        f"{np.quantile(waits, 0.99):.0f}",
+        f"{load:.2f}",
+        fifths,
+    ]
+
+
+def row(method: str, kind: str, streams: int, seconds: float) -> list[object]:
+    content = bundle_file("faults9", method).read_bytes()
+    with tempfile.TemporaryDirectory() as folder, installation(folder, SETTINGS) as stack:
+        stack.call("POST", "/models/default/versions", content=content)
+        stack.wait_for("the model", lambda: "Running model" in stack.log("agent"))
+        return [method, kind, streams, seconds, *stream(stack, kind, streams, seconds)]
+
+
+if __name__ == "__main__":
+    need_data()
+    runs = [(*sys.argv[1:3], *map(int, sys.argv[3:]))] if sys.argv[1:] else RUNS
+    header = ["Method", "Frames", "Streams", "s", "Spans lost", "Median ms", "p99 ms", "Agent's cores", "MB, by fifths"]
+    table(header, (row(*one) for one in runs))

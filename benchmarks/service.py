@@ -1,0 +1,185 @@
+"""The cloud service: taking readings, reaching gateways, the console on a large plant, and REST diagnosis."""
+
+import http.client
+import json
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+
+import numpy as np
+from sqlalchemy import text
+
+from brinell.messages.samples import Frame, to_binary
+from brinell.messages.topics import status_topic
+from brinell_cloud.demo.stack import GATEWAY, Stack, free_port
+from brinell_cloud.settings import Settings
+from brinell_cloud.store.database import connect
+from common import bundle_file, examples, run, table
+
+import servers
+
+DATABASES = ("SQLite", "PostgreSQL")
+READING = {"state": "normal", "unit": "g", "iso_zone": "A", "rpm": 1480.2} | dict.fromkeys(
+    ("rms", "peak", "kurtosis", "velocity_rms", "inner_race", "outer_race", "ball", "cage"), 0.4321
+)
+EMPTY_APP = """
+import sys, fastapi, uvicorn
+app = fastapi.FastAPI()
+@app.post("/api/v1/diagnose")
+def empty(): return {}
+@app.post("/async")
+async def empty_async(): return {}
+uvicorn.run(app, port=int(sys.argv[1]), access_log=False)
+"""
+
+
+@contextmanager
+def cloud(database: str = "SQLite", agent: str | None = None) -> Iterator[Stack]:
+    server = nullcontext("") if database == "SQLite" else servers.postgres()
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        server as url,
+        servers.installation(folder, agent, BRINELL_DATABASE_URL=url) as stack,
+    ):
+        yield stack
+
+
+def ingest() -> None:
+    """200 gateways of 50 points each send as fast as they are answered, and hold their long polls open."""
+
+    def row(database: str, size: int) -> list[object]:
+        with cloud(database) as stack:
+            tokens = [stack.call("POST", "/gateways", json={"id": f"g{n}"})["token"] for n in range(200)]
+            deadline = time.perf_counter() + 25
+
+            def gateway(number: int) -> list[float]:
+                link, poll = (http.client.HTTPConnection("127.0.0.1", stack.port) for _ in range(2))
+                batch = [READING | {"point": f"g{number}.{n % 50}", "id": n, "time": -1} for n in range(size)]
+                body, headers, done = json.dumps({"readings": batch}), {"Authorization": f"Bearer {tokens[number]}"}, []
+                while time.perf_counter() < deadline:
+                    link.request("POST", "/api/v1/gateways/self/events", body.replace("-1", f"{time.time()}"), headers)
+                    assert link.getresponse().read() == b'{"refused":[]}'
+                    done.append(time.perf_counter())
+                    if len(done) == 2:
+                        poll.request("GET", "/api/v1/gateways/self/desired?wait=60&revision=200", headers=headers)
+                return done
+
+            with ThreadPoolExecutor(200) as pool:
+                done = np.concatenate(list(pool.map(gateway, range(200))))
+            return [database, size, f"{size * np.sum((done > deadline - 15) & (done <= deadline)) / 15:,.0f}"]
+
+    table(["Database", "Readings in a batch", "Readings a second"], (row(d, n) for d in DATABASES for n in (50, 500)))
+
+
+def activation() -> None:
+    with cloud(agent="") as stack:
+        for _ in range(2):
+            stack.call("POST", "/models/default/versions", content=bundle_file("faults9", "mvmd-svm").read_bytes())
+        stack.wait_for("the model", lambda: "Running model" in stack.log("agent"))
+        waits = []
+        for version in (2, 1) * 10:
+            time.sleep(np.random.default_rng(len(waits)).uniform(0.2, 0.4))
+            while not (inbox := stack.messages[status_topic(GATEWAY)]).empty():
+                inbox.get()
+            began = time.perf_counter()
+            stack.call("POST", "/models/default/activate", json={"version": version})
+            while inbox.get(timeout=30)["models"]["default"]["version"] != version:
+                pass
+            waits.append(1000 * (time.perf_counter() - began))
+    table(
+        ["From the request to the gateway running it", "Median ms", "Slowest"],
+        [["20 activations", f"{np.median(waits):.0f}", f"{max(waits):.0f}"]],
+    )
+
+
+def fill(stack: Stack) -> None:
+    """1,000 points with 10,000 readings each over a year. The last 40 of each come in as a gateway sends them."""
+    token, now = stack.call("POST", "/gateways", json={"id": "g"})["token"], int(time.time())
+    points, headers = [f"p{n}" for n in range(1000)], {"Authorization": f"Bearer {token}"}
+    seeds = {point: {"machine": f"Machine {n // 4}"} for n, point in enumerate(points)}
+    latest = {point: {"diagnosis": {"state": "normal"}, "age": 0, "every": 9999} for point in points}
+    for n in range(40):
+        batch = [READING | {"point": point, "id": n, "time": now - n} for point in points]
+        stack.call(
+            "POST", "/gateways/self/events", json={"seeds": seeds, "latest": latest, "readings": batch}, headers=headers
+        )
+    db = connect(
+        Settings(state_dir=stack.folder / "cloud", database_url=stack.environment["BRINELL_DATABASE_URL"] or None)
+    )
+    order = "points.id, n DESC" if db.is_sqlite else "n DESC"  # PostgreSQL stores rows as they arrive: by time.
+    with db.write() as connection:
+        connection.execute(
+            text(
+                "WITH RECURSIVE steps(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM steps WHERE n < 9960) "
+                f"INSERT INTO readings (point, time, id, diagnoses, {', '.join(READING)}) "
+                f"SELECT points.id, {now} - 3150 * n, n, 1, {', '.join(map(repr, READING.values()))} "
+                f"FROM points, steps ORDER BY {order}"
+            )
+        )
+        connection.execute(text("ANALYZE"))
+
+
+def console() -> None:
+    def row(database: str) -> list[object]:
+        with cloud(database) as stack:
+            fill(stack)
+            medians = []
+            for path in ("/", "/points/p{}?days=365", "/api/v1/readings/trend?point=p1{}"):
+                answers = (stack.api.get(stack.url + path.format(n)).raise_for_status() for n in range(20, 35))
+                medians.append(f"{1000 * np.median([answer.elapsed.total_seconds() for answer in answers]):.0f}")
+        return [database, *medians]
+
+    table(["10 million readings, median ms", "Plant page", "Point page, a year", "Trend, REST"], map(row, DATABASES))
+
+
+def hammer(url: str, body: bytes, token: str, folder: Path) -> tuple[float, str]:
+    """Requests a second over eight connections, and the 99th percentile of the time to answer."""
+    (folder / "body").write_bytes(body)
+    (folder / "post.lua").write_text(
+        f'wrk.method = "POST"; wrk.body = io.open("body", "rb"):read("*a"); '
+        f'wrk.headers["Authorization"] = "Bearer {token}"'
+    )
+    printed = subprocess.check_output(
+        ["wrk", "-t1", "-c8", "-d5", "--latency", "-s", "post.lua", url], cwd=folder, text=True
+    )
+    assert "Non-2xx" not in printed, printed
+    return float(re.search(r"Requests/sec: *(\S+)", printed)[1]), re.search(r"99% *(\S+)", printed)[1]
+
+
+def rest() -> None:
+    port, window = free_port(), to_binary(Frame(examples("faults9")[0].recording.cut(0, 4096)))
+
+    def rows() -> Iterator[list[object]]:
+        with cloud() as stack, servers.serving([sys.executable, "-c", EMPTY_APP, str(port)], port):
+
+            def row(name: str, url: str) -> list[object]:
+                rate, slow = hammer(url, window, stack.token, stack.folder)
+                return [name, f"{rate:,.0f}", f"{rate / empty:.2f}", slow]
+
+            url = f"{stack.url}/api/v1/diagnose"
+            empty, slow = hammer(f"http://127.0.0.1:{port}/api/v1/diagnose", window, stack.token, stack.folder)
+            yield ["An empty route (`def`)", f"{empty:,.0f}", "1", slow]
+            yield row("An empty route (`async def`)", f"http://127.0.0.1:{port}/async")
+            yield row("Diagnose, no model", url)
+            stack.call("POST", "/models/default/versions", content=bundle_file("faults9", "mvmd-svm").read_bytes())
+            yield row("Diagnose, `mvmd-svm`", url)
+            for example in examples("states36"):
+                stack.call(
+                    "POST", "/recordings", params={"label": example.label}, content=to_binary(Frame(example.recording))
+                )
+            job = stack.call("POST", "/training-jobs", json={"model": "other"})["id"]
+            stack.wait_for("the job", lambda: stack.call("GET", f"/training-jobs/{job}")["progress"])
+            yield row("The same while a job trains", url)
+            assert stack.call("GET", f"/training-jobs/{job}")["state"] == "running"
+
+    table(["POST of a 3 x 4,096 window", "Requests a second", "Share of the empty route's", "p99"], rows())
+
+
+if __name__ == "__main__":
+    run(ingest, activation, console, rest)
