@@ -10,6 +10,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -153,22 +154,24 @@ def hammer(url: str, body: bytes, token: str, folder: Path) -> tuple[float, str]
 
 
 def rest() -> None:
-    port, window = free_port(), to_binary(Frame(examples("faults9")[0].recording.cut(0, 4096)))
+    port, cut = free_port(), examples("faults9")[0].recording.cut(0, 4096)
+    window = to_binary(Frame(cut))
 
     def rows() -> Iterator[list[object]]:
         with cloud() as stack, servers.serving([sys.executable, "-c", EMPTY_APP, str(port)], port):
 
-            def row(name: str, url: str) -> list[object]:
-                rate, slow = hammer(url, window, stack.token, stack.folder)
+            def row(name: str, url: str, body: bytes = window) -> list[object]:
+                rate, slow = hammer(url, body, stack.token, stack.folder)
                 return [name, f"{rate:,.0f}", f"{rate / empty:.2f}", slow]
 
             url = f"{stack.url}/api/v1/diagnose"
             empty, slow = hammer(f"http://127.0.0.1:{port}/api/v1/diagnose", window, stack.token, stack.folder)
             yield ["An empty route (`def`)", f"{empty:,.0f}", "1", slow]
             yield row("An empty route (`async def`)", f"http://127.0.0.1:{port}/async")
-            yield row("Diagnose, no model", url)
+            yield row("Diagnose, no model, speed given", url)
+            yield row("Diagnose, no model, no speed", url, to_binary(Frame(replace(cut, rpm=None))))
             stack.call("POST", "/models/default/versions", content=bundle_file("faults9", "mvmd-svm").read_bytes())
-            yield row("Diagnose, `mvmd-svm`", url)
+            yield row("Diagnose, `mvmd-svm`, speed given", url)
             for example in examples("states36"):
                 stack.call(
                     "POST", "/recordings", params={"label": example.label}, content=to_binary(Frame(example.recording))

@@ -116,6 +116,9 @@ def test_channels_by_name_or_number(choice, tmp_path):
         ("Sample rate: 5000 Hz\n" + CLEAN, {}, "its times give 2000"),
         (CLEAN.replace(ROWS[300], "0.1500,1,oops,1\n"), {}, "line 302"),
         (HEADER + "".join(ROWS[:300] + ROWS[320:]), {}, "never joined"),
+        (CLEAN.replace("0.0000,", "n/a,", 1), {}, "line 2 has 'n/a'"),
+        (CLEAN.replace("0.1500,", "inf,", 1), {}, "infinite"),
+        (CLEAN + '0.3,1,1,"', {"channels": "w"}, "no channel"),
         ("", {}, "empty"),
     ],
 )
@@ -136,7 +139,13 @@ def test_a_manifest_from_a_spreadsheet(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("rows", "words"), [("a,b,rust\n", "line 2: fault"), ("a,b,\na,c,\n", "already listed"), ("a,,\n", "label")]
+    ("rows", "words"),
+    [
+        ("a,b,rust\n", "line 2: fault"),
+        ("a,b,\na,c,\n", "already listed"),
+        ("a,,\n", "label"),
+        ("a,ok,\nb,OK,\n", "one way"),
+    ],
 )
 def test_a_bad_manifest_names_its_row(rows, words, tmp_path):
     with pytest.raises(InputError, match=words):

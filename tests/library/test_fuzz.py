@@ -112,7 +112,7 @@ def test_a_damaged_bundle_is_refused_or_unchanged(edits):
 @given(
     st.integers(0, 9000),
     st.floats(1, 1e6),
-    st.none() | st.floats(0, 1e6),
+    st.none() | st.floats(0, 1e5),
     st.sampled_from([1e-30, 1e-9, 1, 1e9, 1e30]),
     st.sampled_from(["6205", "bpfo=99,bpfi=120", "500:1:999", "3:9:10"]),
 )

@@ -29,6 +29,12 @@ def test_a_stored_model_labels_new_recordings_in_any_unit(method, tmp_path):
         assert len({loaded.predict(x).label for x in changed}) == 1
 
 
+def test_another_machine_is_unfamiliar_and_another_unit_is_not():
+    known = record(take=7)
+    assert model().classify(replace(known, samples=1e-9 * known.samples)).familiar
+    assert not model().classify(replace(known, samples=np.diff(known.samples))).familiar
+
+
 def test_two_classes_work():
     two = model("mvmd-svm", ("healthy", "outer_race"))
     for label in two.card.labels:

@@ -29,7 +29,10 @@ async def diagnose_recording(request: Request) -> Response:
     state = request.app.state
     rollout = await state.memo.get(state.service.registry.rollout)
     answer = await with_upload(
-        request, Options, lambda options, opener, _: judge(state.service, rollout, options, opener)[2].model_dump_json()
+        request,
+        Options,
+        lambda options, opener, _: judge(state.service, rollout, options, opener)[2].model_dump_json(),
+        inline_bytes=2**16,
     )
     return Response(answer, media_type="application/json")
 

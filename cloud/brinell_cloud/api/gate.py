@@ -1,5 +1,6 @@
 """What every request passes first: who is calling, over what, and with how much. No body is read before that."""
 
+import asyncio
 import ipaddress
 import time
 from collections.abc import Callable
@@ -40,15 +41,17 @@ class Memo:
     """Spares a run of diagnoses the same lookups. It lasts a quarter of a second, and any other request empties it."""
 
     def __init__(self) -> None:
-        self._known: dict[tuple[Any, ...], tuple[float, Any]] = {}
+        self._known: dict[tuple[Any, ...], tuple[float, asyncio.Future]] = {}
 
     async def get(self, lookup: Callable[..., Any], *arguments: Any) -> Any:
-        known, now = self._known, time.monotonic()
-        until, value = known.get((lookup, *arguments), (0.0, None))
-        if now > until:
-            value = await run_in_threadpool(lookup, *arguments)
-            known[lookup, *arguments] = now + 0.25, value
-        return value
+        known, key, now = self._known, (lookup, *arguments), time.monotonic()
+        if key not in known or now > known[key][0]:  # Requests that come meanwhile wait for the same lookup.
+            known[key] = now + 0.25, asyncio.ensure_future(run_in_threadpool(lookup, *arguments))
+        try:
+            return await asyncio.shield(known[key][1])
+        except Exception:
+            known.pop(key, None)
+            raise
 
     def forget(self) -> None:
         self._known = {}

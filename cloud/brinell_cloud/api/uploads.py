@@ -77,12 +77,18 @@ async def with_upload(
     request: Request,
     schema: type[Asked],
     use: Callable[[Asked, Callable[[list[str] | None], Source | Recording], str | None], Answer],
+    inline_bytes: int = 0,
 ) -> Answer:
-    """Call ``use`` in a thread with the options, a function that opens the recording, and the file's name."""
+    """Call ``use`` in a thread with the options, a function that opens the recording, and the file's name.
+
+    A frame of up to ``inline_bytes`` that needs no point's settings is used at once: a thread would cost as much again.
+    """
     query: dict[str, Any] = dict(request.query_params)
     limiter = request.app.state.analyses
     if not request.headers.get("content-type", "").startswith("multipart/"):
         body = await request.body()
+        if len(body) <= inline_bytes and body.startswith(samples.MAGIC) and "point" not in query:
+            return use(*_from_message(schema, query, body), None)
         return await to_thread.run_sync(lambda: use(*_from_message(schema, query, body), None), limiter=limiter)
     async with request.form(max_files=1, max_fields=50) as form:
         if not isinstance(file := form.get("file"), UploadFile):

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
@@ -151,11 +152,11 @@ def observe(signal: Signal, findings: Findings, recording_id: str | None) -> Obs
     per_cycle = signal.recording.sample_rate / frequencies[1]
     bands = np.diff(below[:, (_EDGES * USABLE / 2 * per_cycle).astype(int)], axis=1)
     power = (bands + 1e-12) * (signal.moments.rms[:, None] * unit_scale(signal)) ** 2
-    channels, lows, highs = np.array(findings.spectra.bands).T
+    channels, lows, highs = np.fromiter(chain(*findings.spectra.bands), float).reshape(-1, 3).T
     ends = (np.array([lows, highs]) * per_cycle).astype(int)
     held = np.diff(below[channels.astype(int), ends], axis=0)[0]
     # In a wide band, a weak part's modulation would be credited with the energy of the whole band.
-    held *= highs - lows < 1.01 * (highs - lows).min()
+    held *= highs - lows < 1.01 * (highs - lows).min(initial=1)
     return Observation(
         levels=(10 * np.log10(np.c_[power, signal.moments.kurtosis])).round(2).tolist(),
         shares=[

@@ -53,7 +53,7 @@ class Signal:
 def find_unusable(signal: Signal) -> str | None:
     """Name what leaves nothing to measure, if anything."""
     names = signal.recording.channels
-    for name, peak in zip(names, np.abs(signal.samples).max(axis=1), strict=True):
+    for name, peak in zip(names, (np.abs(signal.moments.mean) + signal.moments.peak).tolist(), strict=True):
         if not peak < _LARGEST:
             return f"Channel {name} has NaN or infinite samples."
     for name, rms in zip(names, signal.moments.rms, strict=True):

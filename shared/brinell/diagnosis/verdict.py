@@ -146,7 +146,7 @@ def _judge(
         reason = f"The recording is too short: too few samples ({len(recording)}; it takes {quality.MIN_SAMPLES})."
         return Diagnosis(state="inconclusive", reasons=[reason], **facts)
     slowest = nameplate.rpm or (nameplate.rpm_range or (0,))[0]
-    if recording.rpm is not None and recording.rpm <= CREEPING * slowest:
+    if recording.rpm is not None and recording.rpm <= CREEPING * max(slowest, 1):
         return Diagnosis(state="stopped", reasons=[f"The speed is {recording.rpm:g} rpm."], **facts)
     if unusable := quality.find_unusable(signal):
         return Diagnosis(state="bad_signal", reasons=[unusable], **facts)

@@ -6,6 +6,7 @@ from brinell.bearing import Bearing
 from brinell.diagnosis.point import Nameplate
 from brinell.diagnosis.verdict import diagnose
 from brinell.methods import EXTRACTORS
+from brinell.models.familiarity import outline
 from brinell.recording import Recording
 
 _RATE = 8192
@@ -17,6 +18,8 @@ def warm_up(*, every_method: bool = False) -> None:
     impacts = np.random.default_rng(0).standard_normal((2, _RATE)) * (1 + np.cos(2 * np.pi * 107 * time)) ** 8
     signal = impacts + 99 * np.sin(2 * np.pi * 30 * time)
     diagnose(Recording(signal, _RATE), Nameplate(rpm=1800, bearing="6205"))
+    if every_method:
+        outline(signal)
     for method in EXTRACTORS if every_method else ():
         extractor = method(sample_rate=_RATE, channels=2)
         extractor.extract(

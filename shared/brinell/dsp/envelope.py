@@ -7,13 +7,14 @@ of a whole band, keeps its shape.
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from scipy import fft
 
 from brinell.dsp.jit import jit
-from brinell.dsp.spectra import tukey
+from brinell.dsp.spectra import add_power, even_starts, transform_rows, tukey
 
 OVERSAMPLING = 2
 # Bands are halves, quarters and eighths of this much of the spectrum; above it lies the sensor's filter.
@@ -43,65 +44,76 @@ class EnvelopeSpectra:
     segments: int
 
 
+# For a recording that is too short to analyse.
+NO_SPECTRA = EnvelopeSpectra(np.zeros((0, 0)), np.zeros((0, 0)), [], np.zeros((0, 0)), 1, 1)
+
+
 def envelope_spectra(signal: np.ndarray, segments: int, top: float) -> EnvelopeSpectra:
-    """Analyse ``(channels, samples)``, mean removed, in equal segments, up to ``top`` cycles per sample."""
+    """Analyse ``(channels, samples)``, with mean 0 and a size near 1, in equal segments, up to ``top`` cycles per sample."""
     channels, n = signal.shape
     segments = max(1, min(segments, n // _SHORTEST_SEGMENT))
     length = 2 * fft.prev_fast_len(n // segments // 2, real=True)
     usable = int(USABLE * length / 2)
     lags = max(4, min(math.ceil(top * length), usable * 2 // 3))
-    bins = OVERSAMPLING * lags
     # A band narrower than the highest rate of interest cannot show that rate.
-    widths = [usable >> level for level in range(_LEVELS) if level == 0 or usable >> level >= lags]
-    lows = [np.arange(0, usable - width + 2, width // 2) for width in widths]
-    bands = [
+    widths = tuple(usable >> level for level in range(_LEVELS) if level == 0 or usable >> level >= lags)
+    lows, bands = _bands(channels, length, widths)
+    power = np.zeros((len(bands), OVERSAMPLING * lags), np.float32)
+    tones = np.zeros((channels, OVERSAMPLING * lags), np.float32)
+    for start in even_starts(n, length, segments):
+        tapered = transform_rows(channels, OVERSAMPLING * length)
+        np.multiply(signal[:, start : start + length], tukey(length, 0.1), out=tapered[:channels, :length])
+        fine = fft.rfft(tapered)
+        add_power(tones, fine, np.float32(1 / length))
+        phases = _whiten(fine[:channels], usable + 2)
+        row = 0
+        for width, level in zip(widths, lows, strict=True):
+            size = fft.next_fast_len(width + lags, real=True)  # Room for the square's lines to fold into unseen.
+            rows = channels * len(level)
+            cut = transform_rows(rows, 2 * size).view(np.complex64)
+            _cut_bands(cut, phases, level, width)
+            lines = fft.rfft(_squared(fft.ifft(cut, overwrite_x=True), tukey(size, 0.15)), overwrite_x=True)
+            # A modulation of depth d puts (d * size / 2)^2, less the taper's loss, in two bins.
+            add_power(power[row : row + rows], lines[:rows], np.float32(2 / (0.93 * size * math.sqrt(2 * segments))))
+            row += rows
+    # The median of averaged noise power lies below its mean by about this much.
+    median_to_mean = 1 / (1 - 1 / (9 * segments)) ** 3
+    floors = _floors(power, median_to_mean)
+    tones /= _floors(tones, median_to_mean)
+    power /= floors
+    return EnvelopeSpectra(power, floors, bands, tones, 1 / (OVERSAMPLING * length), segments)
+
+
+@lru_cache(maxsize=256)
+def _bands(channels: int, length: int, widths: tuple[int, ...]) -> tuple[list[np.ndarray], list[Band]]:
+    """Each width's first bins, half a band apart, and all the bands in the order of their rows."""
+    lows = [np.arange(0, widths[0] - width + 2, width // 2) for width in widths]
+    return lows, [
         Band(channel, low / length, (low + width) / length)
         for width, level in zip(widths, lows, strict=True)
         for channel in range(channels)
         for low in level.tolist()
     ]
-    power = np.zeros((len(bands), bins), np.float32)
-    tones = np.zeros((channels, bins), np.float32)
-    for start in np.linspace(0, n - length, segments).astype(int):
-        tapered = signal[:, start : start + length].astype(np.float32) * tukey(length, 0.1)
-        fine = fft.rfft(tapered, OVERSAMPLING * length)
-        _add_power(tones, fine, np.float32(1 / np.abs(tapered).max(initial=1e-30)))
-        phases = _whiten(fine[:, : OVERSAMPLING * (usable + 2) : OVERSAMPLING])
-        row = 0
-        for width, level in zip(widths, lows, strict=True):
-            size = fft.next_fast_len(width + lags, real=True)  # Room for the square's lines to fold into unseen.
-            envelopes = fft.ifft(_cut_bands(phases, level, width, size), overwrite_x=True)
-            lines = fft.rfft(_squared(envelopes, tukey(size, 0.15)), overwrite_x=True)
-            # A modulation of depth d puts (d * size / 2)^2, less the taper's loss, in two bins.
-            _add_power(power[row : row + len(lines)], lines, np.float32(2 / (0.93 * size * math.sqrt(2 * segments))))
-            row += len(lines)
-    # The median of averaged noise power lies below its mean by about this much.
-    median_to_mean = 1 / (1 - 1 / (9 * segments)) ** 3
-    floors = _floors(power) * np.float32(median_to_mean)
-    tones /= _floors(tones) * np.float32(median_to_mean)
-    return EnvelopeSpectra(power / floors, floors, bands, tones, 1 / (OVERSAMPLING * length), segments)
 
 
 @jit
-def _whiten(spectrum: np.ndarray) -> np.ndarray:
-    phases = np.zeros(spectrum.shape, np.complex64)
-    for c in range(len(spectrum)):
-        for i in range(1, spectrum.shape[1]):
-            re, im = np.float64(spectrum[c, i].real), np.float64(spectrum[c, i].imag)
-            inverse = 1 / math.sqrt(re * re + im * im + 1e-300)
-            phases[c, i] = complex(re * inverse, im * inverse)
+def _whiten(fine: np.ndarray, bins: int) -> np.ndarray:
+    phases = np.zeros((len(fine), bins), np.complex64)
+    for c in range(len(fine)):
+        for i in range(1, bins):
+            line = fine[c, np.uint64(OVERSAMPLING * i)]
+            inverse = np.float32(1) / np.sqrt(line.real * line.real + line.imag * line.imag + np.float32(1e-30))
+            phases[c, i] = complex(line.real * inverse, line.imag * inverse)
     return phases
 
 
 @jit
-def _cut_bands(phases: np.ndarray, lows: np.ndarray, width: int, size: int) -> np.ndarray:
-    cut = np.zeros((len(phases) * len(lows), size), np.complex64)
+def _cut_bands(cut: np.ndarray, phases: np.ndarray, lows: np.ndarray, width: int) -> None:
     for c in range(len(phases)):
         for b in range(len(lows)):
             source, target = phases[c, lows[b] :], cut[c * len(lows) + b]
             for i in range(width):
                 target[i] = source[i]
-    return cut
 
 
 @jit
@@ -121,20 +133,26 @@ def _squared(envelopes: np.ndarray, taper: np.ndarray) -> np.ndarray:
     return squared
 
 
+def _floors(power: np.ndarray, factor: float) -> np.ndarray:
+    """A running median times ``factor``, taken in overlapping blocks of some 100 resolved bins and interpolated."""
+    resolved = power.shape[1] // OVERSAMPLING
+    block = min(101, resolved)
+    firsts = even_starts(resolved, block, 1 + 2 * resolved // block)
+    blocks = _blocks(power, firsts, block)
+    blocks.sort()
+    medians = blocks[..., block // 2] * np.float32(factor)
+    return _interpolate(medians, OVERSAMPLING * (firsts + block // 2), power.shape[1])
+
+
 @jit
-def _add_power(power: np.ndarray, lines: np.ndarray, scale: np.float32) -> None:
+def _blocks(power: np.ndarray, firsts: np.ndarray, block: int) -> np.ndarray:
+    blocks = np.empty((len(power), len(firsts), block), np.float32)
     for r in range(len(power)):
-        for i in range(power.shape[1]):
-            power[r, i] += (lines[r, i].real * scale) ** 2 + (lines[r, i].imag * scale) ** 2
-
-
-def _floors(power: np.ndarray) -> np.ndarray:
-    """A running median, taken in overlapping blocks of some 100 resolved bins and interpolated."""
-    resolved = power[:, ::OVERSAMPLING]
-    block = min(101, resolved.shape[1])
-    firsts = np.linspace(0, resolved.shape[1] - block, 1 + 2 * resolved.shape[1] // block).astype(int)
-    medians = np.sort(np.take(resolved, firsts[:, None] + np.arange(block), axis=1))[..., block // 2]
-    return _interpolate(np.ascontiguousarray(medians), OVERSAMPLING * (firsts + block // 2), power.shape[1])
+        for b in range(len(firsts)):
+            source = power[r, OVERSAMPLING * firsts[b] :]
+            for i in range(block):
+                blocks[r, b, i] = source[np.uint64(OVERSAMPLING * i)]
+    return blocks
 
 
 @jit

@@ -17,6 +17,7 @@ from scipy import fft
 
 from brinell.dsp.checks import as_signal, check_count
 from brinell.dsp.jit import jit
+from brinell.dsp.spectra import transform_rows
 from brinell.errors import InputError, SignalError
 
 MAX_MODES = 64
@@ -77,7 +78,9 @@ def even_centres(modes: int) -> np.ndarray:
 
 def fit_filter_bank(signal: np.ndarray, start: np.ndarray, alpha: float, tau: float) -> FilterBank:
     """Run the sweeps on a signal that has been checked already."""
-    spectrum = fft.dct(signal.astype(np.float32), overwrite_x=True)
+    rows = transform_rows(*signal.shape)
+    rows[: len(signal)] = signal
+    spectrum = fft.dct(rows, overwrite_x=True)[: len(signal)]
     gains, centres, sweeps = _solve(spectrum, start, float(alpha), float(tau))
     if sweeps == 0:
         raise SignalError("the signal is all zeros, or too large for single precision")

@@ -9,7 +9,7 @@ from scipy import fft
 from brinell.dsp.checks import as_signal, check_count
 from brinell.dsp.jit import jit
 from brinell.dsp.mvmd import MAX_MODES, FilterBank, even_centres, fit_filter_bank
-from brinell.dsp.spectra import envelope_spectrum
+from brinell.dsp.spectra import envelope_spectrum, transform_rows
 from brinell.errors import InputError
 
 Ranking = Literal["comprehensive", "energy", "correlation", "envelope", "kurtosis"]
@@ -45,7 +45,9 @@ def reconstruct(
 def rebuild(bank: FilterBank, ranking: Ranking, keep: int, share: float | None) -> np.ndarray:
     """Sum the chosen gains and take one inverse DCT per channel."""
     kept = choose_modes(score_modes(bank, ranking), keep, share or 0.0)
-    return fft.idct(_filter(bank.spectrum, bank.gains, kept), overwrite_x=True)
+    filtered = transform_rows(*bank.spectrum.shape)
+    _filter(filtered, bank.spectrum, bank.gains, kept)
+    return fft.idct(filtered, overwrite_x=True)[: len(kept)]
 
 
 def score_modes(bank: FilterBank, ranking: Ranking) -> np.ndarray:
@@ -106,11 +108,9 @@ def choose_modes(scores: np.ndarray, keep: int, share: float) -> np.ndarray:
 
 
 @jit
-def _filter(spectrum: np.ndarray, gains: np.ndarray, kept: np.ndarray) -> np.ndarray:
-    filtered = np.zeros_like(spectrum)
+def _filter(filtered: np.ndarray, spectrum: np.ndarray, gains: np.ndarray, kept: np.ndarray) -> None:
     for c in range(len(spectrum)):
         for k in range(len(gains)):
             if kept[c, k]:
                 for i in range(spectrum.shape[1]):
                     filtered[c, i] += gains[k, i] * spectrum[c, i]
-    return filtered

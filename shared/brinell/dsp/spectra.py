@@ -1,9 +1,12 @@
 """Plain spectra and envelopes, along the last axis."""
 
+import math
 from functools import lru_cache
 
 import numpy as np
 from scipy import fft
+
+from brinell.dsp.jit import jit
 
 
 @lru_cache(maxsize=64)
@@ -13,19 +16,44 @@ def tukey(length: int, share: float) -> np.ndarray:
     return (np.sin(np.pi / 2 * np.minimum(from_end, 1)) ** 2).astype(np.float32)
 
 
+def transform_rows(rows: int, length: int) -> np.ndarray:
+    """Zeros for ``rows`` signals. SciPy transforms four rows together in less time than three, so it may add one."""
+    return np.zeros((rows + (rows % 4 == 3), length), np.float32)
+
+
+def even_starts(n: int, length: int, count: int) -> np.ndarray:
+    """Of ``count`` segments that reach from the first sample to the last."""
+    return np.arange(count) * (n - length) // max(count - 1, 1)
+
+
 def power_spectrum(signal: np.ndarray, length: int, taper: float = 1.0) -> np.ndarray:
     """Welch's estimate ``(channels, length // 2 + 1)``, which sums to the variance if the mean is zero."""
-    n = signal.shape[1]
-    window = tukey(length, taper)
-    starts = np.linspace(0, n - length, max(1, round(2 * n / length) - 1)).astype(int)
-    power = sum(np.abs(fft.rfft(signal[:, start : start + length] * window)) ** 2 for start in starts)
-    return np.asarray(power) * (2 / (len(starts) * length * float(window @ window)))
+    channels, n = signal.shape
+    window, starts = tukey(length, taper), even_starts(n, length, max(1, round(2 * n / length) - 1))
+    power = np.zeros((channels, length // 2 + 1), np.float32)
+    scale = np.float32(math.sqrt(2 / (len(starts) * length * float(window @ window))))
+    for first in range(0, len(starts), 4):
+        batch = starts[first : first + 4].tolist()
+        segments = transform_rows(len(batch) * channels, length)
+        for number, start in enumerate(batch):
+            np.multiply(signal[:, start : start + length], window, out=segments[number * channels :][:channels])
+        add_power(power, fft.rfft(segments), scale)
+    return power
+
+
+@jit
+def add_power(power: np.ndarray, lines: np.ndarray, scale: np.float32) -> None:
+    """Add the squared size of the first bins of ``lines``, whose rows go round those of ``power``."""
+    for r in range(len(lines)):
+        total = power[r % len(power)]
+        for i in range(len(total)):
+            total[i] += (lines[r, i].real * scale) ** 2 + (lines[r, i].imag * scale) ** 2
 
 
 def band_shares(power: np.ndarray, bands: int) -> np.ndarray:
     """Each row's power in equal bands, as a multiple of the mean band's."""
     edges = np.arange(bands + 1) * power.shape[1] // bands
-    levels = np.add.reduceat(power, edges[:-1], axis=1) / np.diff(edges)
+    levels = np.add.reduceat(power, edges[:-1], axis=1, dtype=np.float64) / np.diff(edges)
     return levels / (levels.mean(axis=1, keepdims=True) + 1e-300)
 
 

@@ -24,7 +24,7 @@ class Moments(NamedTuple):
 
 
 def moments(signal: np.ndarray) -> Moments:
-    """For a finite float64 ``(channels, samples)`` array."""
+    """For a float64 ``(channels, samples)`` array. A sample that is not finite leaves the mean not finite."""
     return Moments(*_moments(signal, signal.min(axis=1), signal.max(axis=1)))
 
 

@@ -52,9 +52,9 @@ def read_clock(counters: list[Column]) -> Clock:
         return Clock(None, [])
     column = max(times or counters, key=lambda column: len(np.unique(column.values[:2000])))
     stamps = np.asarray(column.values[:], np.float64)
+    if column.flaw or not np.isfinite(stamps.sum()):
+        raise InputError(column.flaw or f"column {column.name} has a time that is NaN or infinite; mend that line")
     steps = np.diff(stamps)
-    if column.flaw:
-        raise InputError(column.flaw)
     if np.mean(steps[:_LOOKED_AT] < 0) > 0.5:
         raise InputError(f"column {column.name} runs backwards; sort the rows by it, earliest first")
     forward = steps[:: 1 + len(steps) // _LOOKED_AT]

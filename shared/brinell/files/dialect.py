@@ -51,6 +51,8 @@ def sniff(lines: list[str]) -> Dialect:
         raise InputError("the file holds no series of numbers")
     rows = [_kinds(cells(line, separator)) for line in lines[: lines.index(sample[-1]) + 1]]
     first = _first_row(rows, kinds)
+    if first > 1 and not rows[first - 2] and _is_damaged_row(cells(lines[first - 1], separator), len(kinds)):
+        first -= 1
     if (
         first + 1 < len(lines)
         and cells(lines[first], separator) == [str(n) for n in range(len(kinds))]
@@ -79,6 +81,12 @@ def _first_row(rows: list[str], kinds: str) -> int:
         ):
             return index
     return rows.index(kinds)
+
+
+def _is_damaged_row(row: list[str], width: int) -> bool:
+    """Samples with one bad cell must be reported, not taken for the header. Headers hold no fractions."""
+    fractions = [cell for cell in row if _NUMBER.fullmatch(cell) and re.search("[.,]", cell)]
+    return len(row) == width and len(fractions) == width - 1 > 1
 
 
 def _separator(sample: list[str], lines: list[str]) -> str:

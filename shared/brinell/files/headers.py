@@ -1,6 +1,7 @@
 """What the lines above a table say: column names, units, and now and then the rate and the speed."""
 
 import re
+import unicodedata
 
 from brinell.units import known_unit
 
@@ -15,6 +16,7 @@ _FACTORS = {"khz": 1e3, "ms": 1e-3, "us": 1e-6, "μs": 1e-6}
 
 def name_and_unit(heading: str) -> tuple[str, str | None]:
     """`x (g)`, `x [m/s²]` and `acc_x_mg` carry a unit."""
+    heading = unicodedata.normalize("NFKC", heading)
     heading = heading.strip().lstrip("#% ") or heading.strip()
     if (found := re.fullmatch(r"(.+?) *[(\[]([^()\[\]]+)[)\]]", heading)) and is_unit(found[2]):
         return found[1], found[2].strip()

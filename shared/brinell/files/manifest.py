@@ -97,8 +97,11 @@ def _row(path: Path, line: int, keys: list[str], row: list[str]) -> Row:
 
 
 def _check_repeats(rows: list[Row]) -> None:
-    """The same samples twice could fall on both sides of a split."""
+    """The same samples twice could fall on both sides of a split, and one label in two spellings be two classes."""
     seen: dict[tuple[Path, str | None], Row] = {}
+    spellings: dict[str, Row] = {}
     for row in rows:
+        if (other := spellings.setdefault(row.label.casefold(), row)).label != row.label:
+            raise InputError(f"{row.place}: label {row.label!r} is {other.label!r} in {other.place}; spell it one way")
         if (first := seen.setdefault((row.file, row.channels), row)) is not row:
             raise InputError(f"{row.place}: {row.file.name} is already listed in {first.place}; list it once")

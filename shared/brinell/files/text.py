@@ -143,6 +143,7 @@ def _read(
         skip_lines=dialect.first_row,
         schema=schema,
         decimal_comma=dialect.decimal_comma and dialect.separator != ",",
+        quote_char='"' if lenient else None,  # A lone quote where a number is due makes the parser panic.
         truncate_ragged_lines=lenient,
         extra_columns="ignore" if lenient else "raise",
         missing_columns="insert",

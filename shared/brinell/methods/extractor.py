@@ -48,11 +48,11 @@ class Extractor(BaseModel):
     def centred_window(self, signal: np.ndarray, start: int) -> np.ndarray:
         """One window with each channel's mean, which is gravity on a MEMS sensor, removed, and RMS near 1."""
         window = signal[:, start : start + self.window]
-        centred = np.ascontiguousarray(window - window.mean(axis=1, keepdims=True), np.float64)
-        swing = np.ptp(centred, axis=1)
-        if not swing.all():
-            raise SignalError(f"channel {swing.argmin() + 1} is flat from {start / self.sample_rate:.2f} s")
-        centred *= 8 / swing.max()
+        swings = (window.max(axis=1) - window.min(axis=1)).tolist()
+        if 0 in swings:
+            raise SignalError(f"channel {swings.index(0) + 1} is flat from {start / self.sample_rate:.2f} s")
+        centred = np.subtract(window, window.sum(axis=1, keepdims=True, dtype=np.float64) / self.window, order="C")
+        centred *= 8 / max(swings)
         return centred
 
 

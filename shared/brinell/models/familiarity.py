@@ -6,8 +6,10 @@ compares the outline of the spectrum, whatever the method and the mask.
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
+from scipy import fft
 
-from brinell.dsp.spectra import band_shares, power_spectrum
+from brinell.dsp.jit import jit
+from brinell.dsp.spectra import add_power, band_shares, tukey
 from brinell.methods.extractor import TRUSTED_BAND
 
 BANDS = 24
@@ -29,12 +31,31 @@ class Familiarity(BaseModel):
 
 def outline(signal: np.ndarray) -> np.ndarray:
     """Each channel's band levels in dB about their mean, with valleys deeper than 30 dB filled."""
-    count = signal.shape[1] // _SEGMENT
-    segments = signal[:, : count * _SEGMENT].reshape(len(signal), count, _SEGMENT)[:, :: 1 + count // _SEGMENTS]
-    centred = segments - segments.mean(axis=2, keepdims=True)
-    power = power_spectrum(centred.reshape(-1, _SEGMENT), _SEGMENT).reshape(*segments.shape[:2], -1).sum(axis=1)
-    levels = 10 * np.log10(band_shares(power[:, 1 : int(TRUSTED_BAND * _SEGMENT / 2)], BANDS) + 1e-3)
+    power = np.zeros((len(signal), int(TRUSTED_BAND * _SEGMENT / 2)), np.float32)
+    segments = _segments(np.require(signal, np.float64, ["C", "A", "W"]), tukey(_SEGMENT, 1.0))
+    add_power(power, fft.rfft(segments), np.float32(1))
+    levels = 10 * np.log10(band_shares(power[:, 1:], BANDS) + 1e-3)
     return (levels - levels.mean(axis=1, keepdims=True)).ravel()
+
+
+@jit
+def _segments(signal: np.ndarray, taper: np.ndarray) -> np.ndarray:
+    """Evenly spread, the channels in turn; each centred, tapered and scaled into the range of single precision."""
+    count = signal.shape[1] // _SEGMENT
+    chosen = range(0, count, 1 + count // _SEGMENTS)
+    segments = np.empty((len(chosen) * len(signal), _SEGMENT), np.float32)
+    for c in range(len(signal)):
+        energy = 1e-300
+        for value in signal[c]:
+            energy += value * value
+        scale = 1000 / np.sqrt(energy)
+        for number, place in enumerate(chosen):
+            source, target, mean = signal[c, place * _SEGMENT :], segments[number * len(signal) + c], 0.0
+            for i in range(_SEGMENT):
+                mean += source[i] / _SEGMENT
+            for i in range(_SEGMENT):
+                target[i] = (source[i] - mean) * scale * taper[i]
+    return segments
 
 
 def distance(one: np.ndarray, others: np.ndarray) -> float:

@@ -50,7 +50,7 @@ def evidence(recording: Recording, nameplate: Nameplate, baseline: Recording | N
         return [_waveform(signal.recording)] if len(recording) else []
     findings, _ = find_signatures(signal, nameplate)
     return [
-        _envelope(findings, nameplate, signal.recording),
+        *([_envelope(findings, nameplate, signal.recording)] if findings.spectra.bands else []),
         _waveform(signal.recording),
         _spectrum(signal.recording, baseline),
         _modes(signal),

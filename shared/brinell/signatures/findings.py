@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from brinell.bearing import PARTS, Bearing, Part
-from brinell.dsp.envelope import OVERSAMPLING, EnvelopeSpectra, envelope_spectra
+from brinell.dsp.envelope import NO_SPECTRA, OVERSAMPLING, EnvelopeSpectra, envelope_spectra
 from brinell.signatures.combs import HARMONICS, Comb, Lines
 from brinell.signatures.speed import MAINS, NAMEPLATE_ERROR, estimate_speed, refine_speed
 
@@ -85,12 +85,13 @@ def examine(
         bin_rpm = 60 * survey.step * sample_rate
         estimate = estimate_speed(survey, low / bin_rpm, high / bin_rpm, bin_rpm / 60)
         rpm = estimate and estimate * bin_rpm
-    if not rpm or seconds * rpm / 60 < min_turns:
+    if not rpm:
         spectra = envelope_spectra(signal, max(1, int(seconds)), HARMONICS * FASTEST_IMPACT / sample_rate)
         findings = Findings(spectra, spectra.step * sample_rate)
-        if not rpm:
-            _take_families(findings, None)
+        _take_families(findings, None)
         return findings
+    if seconds * rpm / 60 < min_turns:
+        return Findings(NO_SPECTRA, sample_rate)
 
     orders = [bearing.order(part) for part in PARTS if part != "cage"] if bearing else []
     top_order = 1.05 * HARMONICS * max(orders, default=10) + 1

@@ -14,6 +14,8 @@ ERROR_WEIGHT = 0.99
 _DECADES, _STEPS = 4, 100
 # A linear SVM gains nothing above this, and takes very long on classes that overlap.
 _MAX_LINEAR_C = 10.0
+# In error per class. Less than this is a few windows, or only wider margins.
+_LEAST_GAIN = 0.005
 
 
 def tune(
@@ -81,4 +83,4 @@ def plain_start(scorer: FoldScorer, masks: Sequence[tuple[bool, ...]]) -> Candid
 def clearly_better(scorer: FoldScorer, searched: Candidate, plain: Candidate) -> bool:
     """Whether the gain holds from fold to fold. With few specimens, the best of 400 masks is mostly luck."""
     gains = np.subtract(scorer.fold_losses(plain), scorer.fold_losses(searched))
-    return bool(gains.mean() > 2 * gains.std(ddof=1) / np.sqrt(len(gains)))
+    return bool(gains.sum() > _LEAST_GAIN and gains.mean() > 2 * gains.std(ddof=1) / np.sqrt(len(gains)))
