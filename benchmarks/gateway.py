@@ -16,12 +16,13 @@ from paho.mqtt.client import MQTTMessage
 
 from brinell.messages.samples import Frame, to_binary, to_json
 from brinell.messages.topics import samples_topic
+from brinell.recording import span_length
 from brinell_cloud.demo.stack import Stack
 from common import bundle_file, examples, need_data, table
 
 from servers import installation
 
-MESSAGE, SPAN, RATE = 4096, 16_384, 12_000
+MESSAGE, RATE = 4096, 12_000
 RUNS = (("mvmd-svm", "binary", 150, 600), ("fusion", "binary", 100, 60), ("mvmd-svm", "json", 40, 60))
 SETTINGS = '[defaults]\nbearing = "6205"\nmachine_class = "medium_rigid"\n'
 _MARK = 7_777_777_777
@@ -36,7 +37,7 @@ def templates(kind: str) -> list[list[tuple[bytes, bytes]]]:
     return [
         [
             encode(Frame(recording.cut(at, at + MESSAGE), _MARK)).partition(mark)[::2]
-            for at in range(0, 7 * SPAN, MESSAGE)
+            for at in range(0, 20 * MESSAGE, MESSAGE)
         ]
         for recording in recordings
     ]
@@ -52,14 +53,16 @@ def stream(stack: Stack, kind: str, streams: int, seconds: float) -> list[object
         )
 
     stack.client.message_callback_add("brinell/v1/points/+/diagnosis", note)
-    began, cpu, per_span = time.perf_counter(), sum(agent.cpu_times()[:2]), SPAN // MESSAGE
+    lengths = [span_length(RATE, example.recording.rpm) // MESSAGE for example in examples("faults9")]
+    began, cpu = time.perf_counter(), sum(agent.cpu_times()[:2])
     for turn in count():
         step, number = divmod(turn, streams)
         due = turn * MESSAGE / RATE / streams
         if due > seconds:
             break
         time.sleep(max(began + due - time.perf_counter(), 0))
-        if (step := step - number % per_span) < 0:  # Real sensors do not all end their spans together.
+        per_span = lengths[number % len(lengths)]
+        if (step := step - number // 4 % per_span) < 0:  # Real sensors do not all end their spans together.
             continue
         own = messages[number % len(messages)]
         head, tail = own[step % len(own)]

@@ -22,6 +22,8 @@ from brinell_edge.spool import Item, Rank, Spool
 
 # Enough recordings to train on: of a new alarm, and one in so many of a baseline's.
 ALARM_WAVEFORMS, BASELINE_STRIDE = 6, 4
+# Consecutive spans of a stream would say the same.
+_ALARM_WAVEFORM_SECONDS = 20
 _MAX_UNREAD = 120
 # Until a sensor's second burst shows how often it sends.
 _FIRST_GUESS_SECONDS = 3600
@@ -179,6 +181,7 @@ class Monitor:
             memory.open_alarms[kind] = event.model_copy(update={"time": (opened or event).time})
         if change == "raised":
             memory.alarm_waveforms = ALARM_WAVEFORMS if kind == "bearing" else max(memory.alarm_waveforms, 1)
+            memory.waveform_at = 0
         self._queue(Rank.ALARM, event.model_dump_json().encode())
 
     def _waveform(self, job: Job, found: Diagnosis, desired: DesiredPoint, time: float, *, learned: bool) -> None:
@@ -189,11 +192,12 @@ class Monitor:
         alarm = (memory.open_alarms.get("bearing") or memory.open_alarms.get("severity")) if is_sound else None
         alarm = alarm or (memory.open_alarms.get("signal") if found.state == "bad_signal" else None)
         sampled, confirms = self._baseline_sample(found) if learned else (False, [])
+        waited = abs(time - memory.waveform_at)
         causes = {
-            "alarm": alarm and memory.alarm_waveforms,
+            "alarm": alarm and memory.alarm_waveforms and (job.is_burst or waited >= _ALARM_WAVEFORM_SECONDS),
             "baseline": sampled,
             "request": requested,
-            "routine": is_sound and abs(time - memory.waveform_at) >= self._reporting.waveform_interval,
+            "routine": is_sound and waited >= self._reporting.waveform_interval,
         }
         if not self._has_cloud or not (cause := next((cause for cause, applies in causes.items() if applies), None)):
             return

@@ -15,6 +15,8 @@ from brinell_edge.spool import Item, Rank, Spool
 
 HEARTBEAT_SECONDS = 5.0
 POLL_SECONDS = 20
+# What was written together goes together, and a backlog of waveforms leaves the processor to the diagnoses.
+_ROUND_PAUSE = 0.2
 _MAX_PAUSE = 10.0
 _RETRY_HELD_SECONDS = 300
 # The cloud understood and will not have it; sending it again at once cannot help.
@@ -46,7 +48,7 @@ class Uplink:
             delivered(batch)
             if not more:
                 self._spool.added.wait(HEARTBEAT_SECONDS)
-                self._stopping.wait(0.05)  # What was written together goes together.
+            self._stopping.wait(_ROUND_PAUSE)
 
         self._forever("send to", step)
 

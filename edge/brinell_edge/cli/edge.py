@@ -1,5 +1,6 @@
 """`brinell edge`."""
 
+import gc
 import os
 import signal
 import sys
@@ -27,6 +28,7 @@ def run(path: ConfigPath = Path("edge.toml")) -> None:
     config = load_config(path)
     log_to_stderr()
     agent = Agent(config)
+    gc.freeze()  # Or every full collection would stop all threads to walk through the libraries.
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: agent.stop())
     agent.run()

@@ -8,6 +8,10 @@ from scipy import fft
 
 from brinell.dsp.jit import jit
 
+# Once glibc has freed a block this large, it reuses smaller ones instead of handing them back to the system.
+# Without that, faulting the transforms' buffers in anew takes a quarter of every diagnosis.
+np.empty(16 * 2**20, np.uint8)
+
 
 @lru_cache(maxsize=64)
 def tukey(length: int, share: float) -> np.ndarray:

@@ -35,7 +35,7 @@ class Comb:
 
     @property
     def strength(self) -> float:
-        return float(np.log(np.maximum(self.ratios, 1)) @ [2, 1, 1])
+        return math.log(max(self.ratios[0], 1) * math.prod(max(ratio, 1) for ratio in self.ratios))
 
     @property
     def score(self) -> float:
@@ -126,9 +126,11 @@ def _subtract(ratios: np.ndarray, lines: np.ndarray, widths: np.ndarray) -> None
     """Remove four times the leakage that a line of the measured height would have."""
     reach = 10 * OVERSAMPLING
     leak = np.empty(2 * reach + 1, np.float32)
-    before = ratios.copy()
-    for line, width in zip(lines, widths):  # noqa: B905 (Numba has no strict zip.)
-        centre = round(line)
+    before = np.empty((len(lines), len(ratios)), np.float32)
+    for n in range(len(lines)):
+        before[n] = ratios[:, min(round(lines[n]), ratios.shape[1] - 1)]
+    for n in range(len(lines)):
+        line, width, centre = lines[n], widths[n], round(lines[n])
         if not 0 < centre < ratios.shape[1] - 1:
             continue
         first, last = max(centre - reach, 0), min(centre + reach + 1, ratios.shape[1])
@@ -136,7 +138,7 @@ def _subtract(ratios: np.ndarray, lines: np.ndarray, widths: np.ndarray) -> None
             distance = max(abs(i - line) - width, 1e-3) / OVERSAMPLING
             leak[i - first] = 4 / (math.pi * distance) ** 2
         for row in range(len(ratios)):
-            height = before[row, centre] - np.float32(1)
+            height = before[n, row] - np.float32(1)
             if height > 2:
                 near = ratios[row, first:last]
                 for i in range(last - first):
