@@ -27,7 +27,7 @@ WINDOWS = ((1, 512), (3, 4096), (3, 4099), (8, 65_536))
 RECORDINGS = ((1, 1000, 4), (3, 12_000, 1.4), (3, 25_600, 10), (8, 64_000, 4))
 PUMP = brinell.Nameplate(bearing="6205", machine_class="medium_rigid")
 BARE_TYPER = "import typer; app = typer.Typer(); app.command('a')(lambda: 0); app.command('b')(lambda: 0); app()"
-LIBRARIES = "import numba, onnxruntime, pydantic, scipy.fft, scipy.io, typer"
+LIBRARIES = "import numba, onnxruntime, pydantic.main, scipy.fft, scipy.io, scipy.linalg, typer"
 
 
 def simulated(channels: int, rate: float, seconds: float) -> brinell.Recording:

@@ -100,7 +100,7 @@ def activation() -> None:
 
 
 def fill(stack: Stack) -> None:
-    """1,000 points with 10,000 readings each over a year. The last 40 of each come in as a gateway sends them."""
+    """1,000 points with 10,000 readings each over a year. The last 40 of each are sent by a gateway."""
     token, now = stack.call("POST", "/gateways", json={"id": "g"})["token"], int(time.time())
     points, headers = [f"p{n}" for n in range(1000)], {"Authorization": f"Bearer {token}"}
     seeds = {point: {"machine": f"Machine {n // 4}"} for n, point in enumerate(points)}

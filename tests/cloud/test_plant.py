@@ -13,6 +13,7 @@ from pydantic import SecretStr
 from brinell.errors import InputError
 from brinell.messages.samples import Frame, to_json
 from brinell_cloud.plant import alarms, notifications
+from brinell_cloud.plant.readings import recent_levels
 from brinell_cloud.plant.retention import forget_old
 from brinell_cloud.service import open_service
 from brinell_cloud.settings import Settings
@@ -89,6 +90,8 @@ def test_what_is_sent_twice_is_stored_once(cloud):
         waveform(cloud, "1")
     assert [cloud(f"GET /{what}")["total"] for what in ("readings?point=p", "alarms", "recordings")] == [200, 1, 1]
     assert [row["id"] for row in cloud("GET /readings?point=p&limit=2&offset=5")["items"]] == [194, 193]
+    send(cloud, readings=[readings(1)[0] | {"point": "q", "rms": 5}])
+    assert recent_levels(cloud.service.db, 125) == {"p": [1, 1, 9] + [1] * 122, "q": [5]}
     trend = cloud("GET /readings/trend?point=p&buckets=10")
     assert (len(trend["time"]), max(trend["rms"])) == (10, 9)
 

@@ -118,7 +118,7 @@ def test_channels_by_name_or_number(choice, tmp_path):
         (HEADER + "".join(ROWS[:300] + ROWS[320:]), {}, "never joined"),
         (CLEAN.replace("0.0000,", "n/a,", 1), {}, "line 2 has 'n/a'"),
         (CLEAN.replace("0.1500,", "inf,", 1), {}, "infinite"),
-        (CLEAN + '0.3,1,1,"', {"channels": "w"}, "no channel"),
+        (CLEAN + '0.3,1,1,"', {}, "damaged"),
         ("", {}, "empty"),
     ],
 )

@@ -61,7 +61,17 @@ def plant_page(request: Request, service: Cloud, _: Viewer, search: Text = "", s
         if state in ("", point["state"]):
             machines[point["settings"]["machine"]].append(point)
     counts = Counter(point["state"] for point in found)
-    return render(request, "plant", machines=machines, counts=counts, states=points.STATES, search=search, state=state)
+    levels = readings.recent_levels(service.db, 30)
+    return render(
+        request,
+        "plant",
+        machines=machines,
+        levels=levels,
+        counts=counts,
+        states=points.STATES,
+        search=search,
+        state=state,
+    )
 
 
 @router.get("/points/{point}")

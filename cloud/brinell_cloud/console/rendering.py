@@ -23,12 +23,11 @@ def _when(seconds: float | None, style: str = "moment") -> Markup:
     return Markup(f'<time datetime="{moment}" class="{style}">{moment[:16]} UTC</time>')
 
 
-def _sparkline(recent: list[list[float]]) -> Markup:
+def _sparkline(levels: list[float]) -> Markup:
     """From zero, so that noise on a steady level looks as small as it is."""
-    if len(recent) < 2:
+    if len(levels) < 2:
         return Markup()
-    levels = [level for _, level in recent]
-    scale, step = 22 / (max(*levels, 2 * min(levels)) or 1), 100 / (len(recent) - 1)
+    scale, step = 22 / (max(*levels, 2 * min(levels)) or 1), 100 / (len(levels) - 1)
     line = " ".join(["%d,%.1f" % (n * step, 23 - level * scale) for n, level in enumerate(levels)])  # noqa: UP031 (Faster.)
     return Markup(
         f'<svg class="spark" viewBox="0 0 100 24" role="img" aria-label="RMS trend"><polyline points="{line}"/></svg>'

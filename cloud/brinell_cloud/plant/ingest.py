@@ -1,8 +1,6 @@
 """What gateways send. Sending anything twice stores it once."""
 
 import time
-from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import replace
 from operator import attrgetter
 
@@ -20,7 +18,6 @@ from brinell_cloud.store.tables import gateways, points, readings
 
 # A point is silent once it has missed this many recordings, and at least this many seconds have passed.
 MISSED, LEAST_SILENCE = 3, 60
-RECENT_READINGS = 40
 _COLUMNS = [column.name for column in readings.c]
 _values_of = attrgetter(*_COLUMNS)
 
@@ -110,22 +107,6 @@ def _store_readings(connection: Connection, batch: list[Reading]) -> None:
         connection.exec_driver_sql(
             f"INSERT INTO readings ({names}) SELECT * FROM unnest({arrays}) ON CONFLICT DO NOTHING", columns
         )
-    _extend_recent(connection, batch)
-
-
-def _extend_recent(connection: Connection, batch: Iterable[Reading]) -> None:
-    """Each point's row carries its last few levels, so that the plant page reads no readings."""
-    new: dict[str, dict[int, float]] = defaultdict(dict)
-    for reading in batch:
-        if reading.rms is not None:
-            new[reading.point][round(reading.time)] = float(f"{reading.rms:.3g}")
-    stored = connection.execute(select(points.c.id, points.c.recent).where(points.c.id.in_(new)))
-    merged = [
-        {"key": point, "recent": sorted((dict(recent or []) | new[point]).items())[-RECENT_READINGS:]}
-        for point, recent in stored
-    ]
-    if merged:
-        connection.execute(points.update().where(points.c.id == bindparam("key")), merged)
 
 
 def _store_latest(connection: Connection, latest: dict[str, Latest], now: float) -> None:

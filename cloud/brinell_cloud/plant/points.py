@@ -111,7 +111,7 @@ def _present(connection: Connection, found: list[Row]) -> list[Row]:
         open_alarms.setdefault(point, []).append(kind)
     now = time.time()
     for row in found:
-        row["open_alarms"], row["recent"] = open_alarms.get(row["id"], []), row["recent"] or []
+        row["open_alarms"] = open_alarms.get(row["id"], [])
         if row["silent_at"] is None or row["silent_at"] < now:
             row |= {"state": "silent", "iso_zone": None}
     return found

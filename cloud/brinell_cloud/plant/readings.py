@@ -1,6 +1,6 @@
 """Readings, one by one or as a trend."""
 
-from sqlalchemy import Double, case, func, select
+from sqlalchemy import Double, String, case, cast, func, select
 
 from brinell.bearing import PARTS
 from brinell.units import SCALES
@@ -16,6 +16,16 @@ def listed(db: Database, point: str, since: float, until: float, limit: int, off
     with db.read() as connection:
         one(connection, points, "point", id=point)
         return page(connection, query.order_by(readings.c.time.desc(), readings.c.id.desc()), limit, offset)
+
+
+def recent_levels(db: Database, count: int) -> dict[str, list[float]]:
+    """Each point's last RMS values, oldest first. They come as one text for each point, which is far quicker."""
+    own = select(readings.c.rms).where(readings.c.point == points.c.id).correlate(points)
+    last = own.order_by(readings.c.time.desc()).limit(count).subquery()
+    joined = select(func.aggregate_strings(cast(last.c.rms, String), " ")).scalar_subquery()
+    with db.read() as connection:
+        found = connection.execute(select(points.c.id, joined))
+        return {point: list(map(float, (levels or "").split()))[::-1] for point, levels in found}
 
 
 def trend(db: Database, point: str, since: float, until: float, buckets: int) -> Row:

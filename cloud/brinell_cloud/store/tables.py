@@ -42,7 +42,7 @@ points = Table(
     "points", metadata, _key("id"), Column("gateway", String, index=True), _needed("settings", _Json),
     _needed("repairs", Integer, default=0), _needed("captures", Integer, default=0),
     *_optional(String, "state fault iso_zone"), *_optional(Double, "last_seen silent_at repaired"),
-    *_optional(_Json, "diagnosis recent"),
+    Column("diagnosis", _Json),
 )  # fmt: skip
 
 readings = Table(

@@ -1,5 +1,7 @@
 """The root command: one table of sub-commands, and one place that turns an error into a message."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -34,8 +36,7 @@ def main() -> None:
     name = sys.argv[1] if len(sys.argv) > 1 else None
     try:
         if name in COMMANDS:
-            module, extra, _ = COMMANDS[name]
-            extras.load(module, extra).app(sys.argv[2:], prog_name=f"brinell {name}")
+            _load(name)(sys.argv[2:], prog_name=f"brinell {name}")
         elif name == "--version":
             print(f"brinell {extras.version()}")
         else:
@@ -55,6 +56,17 @@ def complain(problem: object) -> None:
 def printable(text: str) -> str:
     """Names from files and messages must not steer the terminal."""
     return "".join(letter if letter.isprintable() or letter == "\n" else "?" for letter in text)
+
+
+def _load(name: str) -> typer.Typer:
+    """The libraries' objects live for ever. Collecting among them would take a quarter of a short command."""
+    module, extra, _ = COMMANDS[name]
+    gc.disable()
+    app = extras.load(module, extra).app
+    gc.freeze()
+    gc.enable()
+    atexit.register(gc.freeze)
+    return app
 
 
 def _overview() -> typer.Typer:

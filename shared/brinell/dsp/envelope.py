@@ -49,7 +49,7 @@ NO_SPECTRA = EnvelopeSpectra(np.zeros((0, 0)), np.zeros((0, 0)), [], np.zeros((0
 
 
 def envelope_spectra(signal: np.ndarray, segments: int, top: float) -> EnvelopeSpectra:
-    """Analyse ``(channels, samples)``, with mean 0 and a size near 1, in equal segments, up to ``top`` cycles per sample."""
+    """Analyse standardised ``(channels, samples)`` in equal segments, up to ``top`` cycles per sample."""
     channels, n = signal.shape
     segments = max(1, min(segments, n // _SHORTEST_SEGMENT))
     length = 2 * fft.prev_fast_len(n // segments // 2, real=True)

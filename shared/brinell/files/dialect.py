@@ -49,7 +49,11 @@ def sniff(lines: list[str]) -> Dialect:
     kinds = Counter(_kinds(cells(line, separator)) for line in sample).most_common(1)[0][0]
     if "n" not in kinds:
         raise InputError("the file holds no series of numbers")
-    rows = [_kinds(cells(line, separator)) for line in lines[: lines.index(sample[-1]) + 1]]
+    rows: list[str] = []
+    for line in lines:
+        rows.append(_kinds(cells(line, separator)))
+        if rows[-8:] == [kinds] * 8:
+            break
     first = _first_row(rows, kinds)
     if first > 1 and not rows[first - 2] and _is_damaged_row(cells(lines[first - 1], separator), len(kinds)):
         first -= 1

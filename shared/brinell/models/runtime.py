@@ -7,7 +7,6 @@ from os import PathLike
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 from numpy.typing import ArrayLike
 
 from brinell.bearing import Bearing, LabelFault
@@ -46,6 +45,8 @@ class Graph:
     """An ONNX classifier on one thread: callers bring their own threads."""
 
     def __init__(self, content: bytes) -> None:
+        import onnxruntime  # Only here, as a diagnosis with no model can do without the wait.
+
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 4

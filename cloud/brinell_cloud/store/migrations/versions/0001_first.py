@@ -113,7 +113,6 @@ def upgrade() -> None:
         sa.Column("silent_at", sa.Double),
         sa.Column("repaired", sa.Double),
         sa.Column("diagnosis", sa.JSON),
-        sa.Column("recent", sa.JSON),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index("ix_points_gateway", "points", ["gateway"])
