@@ -2,7 +2,6 @@
 
 x-cloud: &cloud
   build: { context: ., dockerfile: deploy/Dockerfile, target: cloud }
-  image: brinell-cloud
   entrypoint: [sh, /deploy/with-secrets.sh, /secrets/cloud/env]
   environment:
     BRINELL_STATE_DIR: /data
@@ -19,7 +18,6 @@ x-cloud: &cloud
 
 x-edge: &edge
   build: { context: ., dockerfile: deploy/Dockerfile, target: edge }
-  image: brinell-edge
   networks: [plant]
   restart: unless-stopped
 
@@ -31,7 +29,6 @@ x-after-secrets: &after-secrets
 services:
   secrets:
     build: { context: ., dockerfile: deploy/Dockerfile, target: edge }
-    image: brinell-edge
     command: [sh, /deploy/make-secrets.sh]
     environment:
       SERVER_NAME: ${SERVER_NAME:-localhost}

@@ -1,4 +1,4 @@
-"""Broker, Redis, server, worker and agent, each in a process of its own."""
+"""Broker, Redis, PostgreSQL, server, worker and agent, each in a process of its own."""
 
 import json
 import signal
@@ -8,11 +8,11 @@ import httpx
 import pytest
 
 from brinell.messages.topics import alarm_topic, diagnosis_topic, samples_topic, status_topic
-from brinell_cloud.demo.stack import GATEWAY, free_port
+from brinell_cloud.demo.stack import BRINELL, GATEWAY, free_port
 from brinell_edge.playback import Player
 
-from machines import LABELS, OPTIONS, brinell, frame, record, save
-from servers import installation, kill
+from machines import LABELS, OPTIONS, brinell, bundle, frame, record, save
+from servers import installation, kill, new_database
 
 PORT = free_port()
 AGENT = f"""
@@ -28,8 +28,8 @@ port = {PORT}
 
 
 @pytest.fixture(scope="module")
-def stack(tmp_path_factory):
-    with installation(tmp_path_factory.mktemp("loop"), AGENT) as stack:
+def stack(tmp_path_factory, postgres):
+    with installation(tmp_path_factory.mktemp("loop"), AGENT, BRINELL_DATABASE_URL=new_database(postgres)) as stack:
         yield stack
 
 
@@ -65,6 +65,16 @@ def test_a_running_agent_moves_from_an_svm_to_a_dbn_and_back_and_misses_nothing(
     tuned = stack.call("GET", "/models/default/versions/1")
     assert f"C_best {tuned['c_best']:.4g}, sigma_best {tuned['sigma_best']:.4g}, mask " in stack.log("agent")
     assert runs(stack, 1)
+
+
+def test_an_activation_through_another_server_reaches_the_gateway(stack):
+    port, content = free_port(), bundle().pack()
+    stack.start("second", [*BRINELL, "cloud", "serve", "--port", str(port)])
+    version = stack.call("POST", "/models/default/versions", content=content)["version"]
+    stack.wait_for_port(port)
+    stack.call("POST", f"http://127.0.0.1:{port}/api/v1/models/default/activate", json={"version": version})
+    assert runs(stack, version)
+    kill(stack, "second")
 
 
 def test_a_bad_message_is_named_and_stops_no_other_point(stack):

@@ -29,7 +29,7 @@ def unexplained(findings: Findings, comb: Comb, channels: tuple[str, ...]) -> st
     if findings.follows_mains(comb):
         cause = "That is twice the mains frequency, so the cause may be electrical."
     elif not findings.shaft or not findings.parts:
-        cause = "Give the speed and the bearing to have the part named."
+        cause = "Their source cannot be told yet."
     elif comb is findings.parts.get("cage"):
         cause = "That is the cage's rate: a damaged ball or cage, or looseness."
     else:
