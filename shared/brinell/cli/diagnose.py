@@ -1,5 +1,6 @@
 """`brinell diagnose`."""
 
+import ctypes
 import json
 import sys
 from collections.abc import Iterator
@@ -25,6 +26,7 @@ from brinell.spreadsheet import to_csv
 from brinell.storage import check_writable, write_atomically
 
 app = new_app()
+_M_ARENA_MAX = -8
 _COLOURS = {"fault": "red", "unfamiliar": "yellow", "bad_signal": "magenta", "normal": "green"}
 
 
@@ -54,6 +56,9 @@ def diagnose(
 
     A geometry is balls, ball diameter and pitch diameter, joined by colons, and optionally the contact angle.
     """
+    if sys.platform == "linux":
+        # Otherwise each thread of the CSV parser reserves a heap of its own, and a cap by `ulimit -v` is soon reached.
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 2)
     nameplate = validated(
         Nameplate,
         rpm=rpm,
