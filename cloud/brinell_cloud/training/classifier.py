@@ -4,7 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
+from scipy.optimize import minimize
+from scipy.special import expit
 
 from brinell.errors import BrinellError
 from brinell.models.bundle import SelfTest
@@ -41,13 +42,15 @@ def calibrate(margins: np.ndarray, right: np.ndarray) -> tuple[float, float]:
     """
     hits, misses = right.sum(), (~right).sum()
     targets = np.r_[np.where(right, (hits + 1) / (hits + 2), 1 / (misses + 2)), 0.5]
-    x = np.r_[margins, 0.0][:, None]
-    curve = LogisticRegression(C=1e3).fit(
-        np.r_[x, x], np.repeat([1, 0], len(x)), sample_weight=np.r_[targets, 1 - targets]
-    )
-    if curve.coef_.item() < 0:  # A wider margin never means less confidence.
-        return 0.0, float(np.log(targets.mean() / (1 - targets.mean())))
-    return curve.coef_.item(), curve.intercept_.item()
+    x = np.c_[np.r_[margins, 0.0], np.ones(len(targets))]
+
+    def loss(curve: np.ndarray) -> tuple[float, np.ndarray]:
+        logits = x @ curve
+        return np.mean(np.logaddexp(0, logits) - targets * logits), (expit(logits) - targets) @ x / len(x)
+
+    # A wider margin never means less confidence.
+    slope, intercept = minimize(loss, [0, 0], jac=True, bounds=[(0, None), (None, None)], tol=1e-12).x.tolist()
+    return slope, intercept
 
 
 def verified_self_tests(classifier: Classifier, features: np.ndarray) -> list[SelfTest]:
