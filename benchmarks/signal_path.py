@@ -1,6 +1,7 @@
 """The kernels against their peers, side by side on one core."""
 
 from collections.abc import Callable, Iterator
+from contextlib import redirect_stdout
 from typing import Any
 
 import EntropyHub
@@ -29,7 +30,8 @@ def peer_fmd(x: np.ndarray) -> np.ndarray:
 
 
 def peer_entropy(x: np.ndarray) -> np.ndarray:
-    return EntropyHub.MSEn(x, EntropyHub.MSobject("SampEn", m=2, r=0.15 * x.std()), Scales=20)[0]
+    with redirect_stdout(None):  # It prints a dot for each scale.
+        return EntropyHub.MSEn(x, EntropyHub.MSobject("SampEn", m=2, r=0.15 * x.std()), Scales=20)[0]
 
 
 def speed() -> None:
