@@ -23,7 +23,12 @@ from common import bundle_file, examples, need_data, table
 from servers import installation
 
 MESSAGE, RATE = 4096, 12_000
-RUNS = (("mvmd-svm", "binary", 150, 600), ("fusion", "binary", 100, 60), ("mvmd-svm", "json", 40, 60))
+RUNS = (
+    ("mvmd-svm", "binary", 150, 600),
+    ("fusion", "binary", 100, 60),
+    ("mvmd-svm", "json", 100, 60),
+    ("mvmd-svm", "binary", 185, 60),
+)
 SETTINGS = '[defaults]\nbearing = "6205"\nmachine_class = "medium_rigid"\n'
 _MARK = 7_777_777_777
 

@@ -9,6 +9,7 @@ from brinell.messages.samples import Frame, to_binary
 from brinell.messages.topics import diagnosis_topic, samples_topic
 from brinell.simulator import SimulatedMachine
 from brinell_cloud.demo.stack import GATEWAY, Stack
+from brinell_edge.monitor import ALARM_WAVEFORMS
 
 HISTORY = 56
 _HOURS_APART = 6
@@ -49,9 +50,11 @@ def build_plant(stack: Stack) -> None:
     stack.wait_for("the new points", lambda: all(place.point in stack.log("agent") for place in PLACES))
     for take in range(HISTORY):
         _burst(stack, take, time.time() - (HISTORY - 1 - take) * _HOURS_APART * 3600)
+    worn = {"point": PLACES[0].point}
+    alarms = stack.wait_for("the degrading bearing's alarm", lambda: stack.call("GET", "/alarms", params=worn)["items"])
+    evidence = {"alarm": alarms[-1]["id"]}
     stack.wait_for(
-        "the degrading bearing's alarm",
-        lambda: stack.call("GET", "/alarms", params={"point": PLACES[0].point})["total"],
+        "its waveforms", lambda: stack.call("GET", "/recordings", params=evidence)["total"] >= ALARM_WAVEFORMS
     )
 
 
