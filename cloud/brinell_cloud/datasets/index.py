@@ -15,10 +15,9 @@ COLUMNS = ("file", "label", "fault", "sample_rate", "channels", "unit", "rpm", "
 
 def index(folder: Path, manifest: Path) -> list[Row]:
     """Files of the two public sets are known by name. Any other takes its label from its top folder."""
-    found = [path for path in recordings_in(folder) if path.suffix.casefold() != ".csv" or path.parent != folder]
     rows = [
         row | {"file": Path(os.path.relpath(path, manifest.parent)).as_posix()}
-        for path in found
+        for path in recordings_in(folder)
         if (row := _describe(path.relative_to(folder)))
     ]
     if not rows:

@@ -18,9 +18,10 @@ def warm_up(*, every_method: bool = False) -> None:
     impacts = np.random.default_rng(0).standard_normal((2, _RATE)) * (1 + np.cos(2 * np.pi * 107 * time)) ** 8
     signal = impacts + 99 * np.sin(2 * np.pi * 30 * time)
     diagnose(Recording(signal, _RATE), Nameplate(rpm=1800, bearing="6205"))
-    if every_method:
-        outline(signal)
-    for method in EXTRACTORS if every_method else ():
+    if not every_method:
+        return
+    outline(signal)
+    for method in EXTRACTORS:
         extractor = method(sample_rate=_RATE, channels=2)
         extractor.extract(
             signal, np.zeros(1, int), np.ones(len(extractor.features()), bool), 1800, Bearing.parse("6205")
