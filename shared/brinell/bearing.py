@@ -23,6 +23,9 @@ CATALOGUE = {
     "UER204": ("8:7.92:34.55", "LDK UER204, XJTU-SY bearing data sets (Wang, Lei, Li and Li, 2020)"),
     "ZA2115": ("16:0.331:2.815:15.17", "Rexnord ZA-2115, IMS bearing data (Qiu, Lee, Lin and Yu, 2006)"),
 }
+# A BSF that is this many times the spin which BPFO and BPFI imply was doubled. The true spin is the implied one times
+# the cosine of the contact angle, so this holds up to 45 degrees.
+_DOUBLED = (1.4, 2.8)
 
 
 @dataclass(frozen=True)
@@ -55,11 +58,18 @@ class Bearing:
 
     @classmethod
     def from_orders(cls, bpfo: float, bpfi: float, bsf: float | None = None, ftf: float | None = None) -> "Bearing":
-        """From a maker's table. BSF and FTF follow from the other two if the contact angle is 0."""
+        """From a maker's table. BSF and FTF follow from the other two if the contact angle is 0.
+
+        Some tables print twice the ball's spin as BSF. BPFO and BPFI tell which was meant.
+        """
         if not 1 < bpfo < bpfi < 500:
             raise InputError("bpfo and bpfi are orders (multiples of the shaft speed, not Hz), with 1 < bpfo < bpfi")
         ratio = (bpfi - bpfo) / (bpfi + bpfo)
-        bsf = (1 - ratio**2) / (2 * ratio) if bsf is None else bsf
+        spin = (1 - ratio**2) / (2 * ratio)
+        if bsf is None:
+            bsf = spin
+        elif _DOUBLED[0] < bsf / spin < _DOUBLED[1]:
+            bsf /= 2
         ftf = (1 - ratio) / 2 if ftf is None else ftf
         if not (0.1 < ftf < 0.5 and 0.2 < bsf < 500):
             raise InputError("ftf must be an order from 0.1 to 0.5, and bsf one from 0.2 to 500")
