@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import tempfile
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -23,6 +24,13 @@ OPTIONS = {"mvmd-svm": SMALL, "fusion": SMALL, "fmd-dbn": {"tune": False, "longe
 
 def record(label="healthy", size=1.0, seed=1, **how):
     return SimulatedMachine(seed, "6205").record({} if label == "healthy" else {label: size}, **how)
+
+
+def shaken(recording, velocity, hz=30):
+    """With a tone of that many mm/s RMS on every axis."""
+    peak = velocity / 1000 * 2 * np.pi * hz * np.sqrt(2) / 9.80665
+    tone = peak * np.sin(2 * np.pi * hz * np.arange(len(recording)) / recording.sample_rate)
+    return replace(recording, samples=recording.samples + tone)
 
 
 def frame(label="healthy", **how):

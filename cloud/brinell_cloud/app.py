@@ -10,15 +10,14 @@ from anyio import CapacityLimiter
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from prometheus_client import CollectorRegistry, Histogram, ProcessCollector
-from sqlalchemy.exc import OperationalError, TimeoutError
-from starlette.responses import JSONResponse
 
 from brinell import extras
 from brinell.diagnosis.warmup import warm_up
 from brinell.errors import InputError, explain_all
 from brinell_cloud.api import access, alarms, diagnose, gateways, health, models, points, recordings
-from brinell_cloud.api.gate import Gate, Memo, error_response
-from brinell_cloud.console import pages, rendering
+from brinell_cloud.api.failures import failure_response
+from brinell_cloud.api.gate import Gate
+from brinell_cloud.console import pages
 from brinell_cloud.housekeeping import start_housekeeping
 from brinell_cloud.plant.notifications import check_targets
 from brinell_cloud.service import Service
@@ -31,18 +30,15 @@ def create_app(service: Service) -> FastAPI:
     check_targets(service.settings)
     # The interactive docs load scripts from the internet, so only /openapi.json is served.
     app = FastAPI(title="Brinell", version=extras.version(), docs_url=None, redoc_url=None, lifespan=_lifespan)
-    app.state.service, app.state.memo, app.state.metrics = service, Memo(), CollectorRegistry()
+    app.state.service, app.state.metrics = service, CollectorRegistry()
     ProcessCollector(registry=app.state.metrics)
     timings = Histogram("brinell_request_seconds", "Time to answer", ["route", "status"], registry=app.state.metrics)
-    app.add_middleware(Gate, service=service, memo=app.state.memo, timings=timings)
+    app.add_middleware(Gate, service=service, timings=timings)
     for module in (diagnose, gateways, points, alarms, recordings, models, access):
         app.include_router(module.router, prefix="/api/v1")
     app.include_router(health.router)
     app.include_router(pages.router, include_in_schema=False)
-    app.add_exception_handler(InputError, _refused)
     app.add_exception_handler(RequestValidationError, _invalid)
-    for error in (OperationalError, TimeoutError):
-        app.add_exception_handler(error, _unavailable)
     describe = app.openapi
     app.openapi = lambda: _with_security(describe())  # type: ignore[method-assign]
     return app
@@ -63,16 +59,8 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
         thread.join(2)
 
 
-async def _refused(request: Request, error: Any) -> Response:
-    return error_response(error) if request.url.path.startswith("/api/") else rendering.error_page(request, error)
-
-
 async def _invalid(request: Request, error: Any) -> Response:
-    return await _refused(request, InputError(explain_all(error.errors())))
-
-
-async def _unavailable(request: Request, error: Exception) -> Response:
-    return JSONResponse({"detail": "the database is not available; try again"}, 503, {"Retry-After": "2"})
+    return failure_response(request, InputError(explain_all(error.errors())))
 
 
 def _with_security(schema: dict[str, Any]) -> dict[str, Any]:

@@ -26,7 +26,7 @@ MAX_SPAN_SAMPLES = 2**19
 @dataclass(frozen=True, eq=False)
 class Recording:
     samples: np.ndarray
-    """``(channels, samples)``. They may hold NaN: diagnosis names that."""
+    """``(channels, samples)``. NaN stands for one that is missing."""
     sample_rate: float
     """In Hz."""
     channels: tuple[str, ...] = ()
@@ -36,6 +36,8 @@ class Recording:
     """Of the first sample."""
     speed: np.ndarray | None = None
     """In rpm at every sample, where a speed that varies is known."""
+    remarks: tuple[str, ...] = ()
+    """Sentences on how it came about, such as which columns of a file were left out. A diagnosis repeats them."""
 
     def __post_init__(self) -> None:
         samples = as_channels(self.samples)

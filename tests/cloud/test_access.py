@@ -70,7 +70,7 @@ def test_a_cookie_changes_nothing_without_the_consoles_header_and_dies_with_its_
 
 
 def test_no_secret_is_stored(cloud, tmp_path):
-    backup(cloud.service, tmp_path / "all.zip")
+    backup(cloud.service.settings, tmp_path / "all.zip")
     with zipfile.ZipFile(tmp_path / "all.zip") as archive:
         stored = b"".join(map(archive.read, archive.namelist()))
     assert b"operator" in stored

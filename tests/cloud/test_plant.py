@@ -51,7 +51,7 @@ def labels(cloud):
 def test_the_migration_gives_the_tables(cloud):
     with cloud.service.db.write() as connection:
         command.check(alembic_config(connection))  # It raises at any difference.
-        assert connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar() == "0001"
+        assert connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar() == "0002"
 
 
 def test_a_file_json_and_a_frame_get_the_same_diagnosis(cloud, tmp_path):
@@ -174,7 +174,7 @@ def test_a_backup_restores_whole_into_either_database(cloud, into_postgres, post
     cloud("POST /models/m/versions", content=bundle().pack())
     paths = ("points", "readings?point=p", "alarms", "audit", f"recordings/{key}/samples", "models/m/versions/1/bundle")
     before = [cloud.ask(f"GET /{path}").raise_for_status().content for path in paths]
-    backup(cloud.service, tmp_path / "b.zip")
+    backup(cloud.service.settings, tmp_path / "b.zip")
     target = Settings(
         state_dir=tmp_path / "new", database_url=servers.new_database(postgres) if into_postgres else None
     )

@@ -1,3 +1,5 @@
+import re
+
 import h5py
 import numpy as np
 import openpyxl
@@ -28,6 +30,13 @@ SAVED = {
     "spaces": CLEAN.replace(",", "   ").encode(),
     "quoted": "".join('"' + line.replace(",", '","') + '"\n' for line in CLEAN.splitlines()).encode(),
     "trailing separator": CLEAN.replace("\n", ",\n").encode(),
+    "negatives in brackets": re.sub(r"-([\d.]+)", r"(\1)", CLEAN).encode(),
+    "trailing minus": re.sub(r"-([\d.]+)", r"\1-", CLEAN).encode(),
+    "ranges as units": CLEAN.replace(HEADER, "time,x,y,z\ns,40g,±2 g,40g\n").encode(),
+    "full-width digits": CLEAN.replace("1", "\uff11").encode(),
+    "underlined": CLEAN.replace(HEADER, HEADER + "-----\n").encode(),
+    "dashes as units": CLEAN.replace(HEADER, HEADER + "s,-,-,-\n").encode(),
+    "cut in a quote": (CLEAN + '0.3,1,1,"').encode(),
     "index": ("," + HEADER + "".join(f"{n},{row}" for n, row in enumerate(ROWS))).encode(),
 }
 
@@ -91,7 +100,7 @@ def test_each_format_gives_samples_and_rate_and_names_damage(name, tmp_path):
         ("cooling tower pump.tdms", None, (3, 10_000), 5000),
         ("triaxial_portuguese_header.csv", None, (3, 16_384), 13_349),
         ("digiducer_accelerometer.wav", None, (2, 170_325), 8000),
-        ("labview_decimal_comma.lvm", None, (2, 10), 25_600),
+        ("labview_decimal_comma.lvm", None, (1, 10), 25_600),
         ("uff58_ascii_catman.uff", None, (1, 13), 20_000),
         ("femto_semicolon.csv", 25_600, (2, 2560), 25_600),
         ("2003.10.22.12.06.24", 20_480, (8, 20_480), 20_480),
@@ -110,7 +119,7 @@ def test_channels_by_name_or_number(choice, tmp_path):
 @pytest.mark.parametrize(
     ("content", "options", "words"),
     [
-        ("".join(row.partition(",")[2] for row in ROWS), {}, "--sample-rate"),
+        ("".join(row.partition(",")[2] for row in ROWS), {}, "sample_rate"),
         (CLEAN, {"channels": "time"}, "not vibration"),
         (CLEAN, {"channels": "w"}, "there is time, x, y, z"),
         ("Sample rate: 5000 Hz\n" + CLEAN, {}, "its times give 2000"),
@@ -118,7 +127,6 @@ def test_channels_by_name_or_number(choice, tmp_path):
         (HEADER + "".join(ROWS[:300] + ROWS[320:]), {}, "never joined"),
         (CLEAN.replace("0.0000,", "n/a,", 1), {}, "line 2 has 'n/a'"),
         (CLEAN.replace("0.1500,", "inf,", 1), {}, "infinite"),
-        (CLEAN + '0.3,1,1,"', {}, "damaged"),
         ("", {}, "empty"),
     ],
 )

@@ -15,7 +15,7 @@ from servers import serving
 
 
 def indexed(folder):
-    (folder / "m.csv").write_bytes(as_manifest(index(folder, folder / "m.csv")))
+    (folder / "m.csv").write_bytes(as_manifest(index(folder, folder / "m.csv").rows))
     return read_manifest(folder / "m.csv")
 
 

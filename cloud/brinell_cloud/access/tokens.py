@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 from uuid import uuid4
 
-from sqlalchemy import Connection, or_, select
+from sqlalchemy import ColumnElement, Connection, or_, select
 
 from brinell.errors import InputError
 from brinell_cloud.access import audit
@@ -58,9 +58,18 @@ def close_session(db: Database, secret: str) -> None:
 
 
 def identify(db: Database, secret: str) -> Caller:
+    return _live(db, tokens.c.digest == digest(secret))
+
+
+def confirm(db: Database, caller: Caller) -> None:
+    """For a request that has waited since its caller was identified."""
+    _live(db, tokens.c.id == caller.token)
+
+
+def _live(db: Database, which: ColumnElement[bool]) -> Caller:
     live = tokens.c.revoked.is_(None), or_(tokens.c.expires.is_(None), tokens.c.expires > time.time())
     with db.read() as connection:
-        found = rows(connection, select(tokens).where(tokens.c.digest == digest(secret), *live))
+        found = rows(connection, select(tokens).where(which, *live))
     if not found:
         raise UnknownTokenError("the token is unknown or revoked; an admin can issue a new one")
     return Caller(found[0]["id"], found[0]["name"], found[0]["role"], found[0]["gateway"])

@@ -5,14 +5,14 @@ from contextlib import suppress
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
-from pydantic import ValidationError
 from starlette.concurrency import run_in_threadpool
 
-from brinell.errors import InputError, explain
 from brinell.messages.topics import Name
-from brinell.messages.uplink import Batch, DesiredState, Receipt
+from brinell.messages.uplink import DesiredState, Receipt
+from brinell_cloud.access import tokens
 from brinell_cloud.api import schemas
 from brinell_cloud.api.parameters import Admin, Cloud, Gateway, Limit, NameInPath, Offset, Viewer
+from brinell_cloud.models.registry import Rollout
 from brinell_cloud.plant import gateways, ingest, points
 from brinell_cloud.service import Service
 
@@ -65,18 +65,25 @@ async def get_desired_state(
     wait: Annotated[float, Query(ge=0, le=60)] = 0,
 ) -> Any:
     """Answers at once if `revision` is not the present one, and otherwise when that changes or `wait` seconds pass."""
-    watcher, gateway = request.app.state.watcher, caller.gateway or ""
+    gateway = caller.gateway or ""
+    rollout = await _next_rollout(request.app.state.watcher, service, revision, wait)
+    own = await run_in_threadpool(points.desired, service.db, gateway) if rollout else {}
+    await run_in_threadpool(tokens.confirm, service.db, caller)  # It may have been revoked meanwhile.
+    if not rollout:
+        return Response(status_code=204)
+    return DesiredState(revision=rollout.revision, points=own, models=rollout.for_gateway(gateway))
+
+
+async def _next_rollout(watcher: Watcher, service: Service, revision: int, wait: float) -> Rollout | None:
     with suppress(TimeoutError):
         async with asyncio.timeout(None) as deadline:
             while not watcher.is_closing:
                 changed = watcher.changed
                 if (rollout := await run_in_threadpool(service.registry.rollout)).revision != revision:
-                    deadline.reschedule(None)
-                    own = await run_in_threadpool(points.desired, service.db, gateway)
-                    return DesiredState(revision=rollout.revision, points=own, models=rollout.for_gateway(gateway))
+                    return rollout
                 deadline.reschedule(deadline.when() or asyncio.get_running_loop().time() + wait)
                 await changed.wait()
-    return Response(status_code=204)
+    return None
 
 
 @router.post(
@@ -84,11 +91,7 @@ async def get_desired_state(
 )
 async def send_events(request: Request, service: Cloud, caller: Gateway) -> Receipt:
     """A gateway's status, readings and alarm events."""
-    try:  # Straight from the bytes, which is three times as fast as by way of Python objects.
-        batch = Batch.model_validate_json(await request.body())
-    except ValidationError as error:
-        raise InputError(explain(error)) from error
-    return await run_in_threadpool(ingest.take_batch, service, caller.gateway or "", batch)
+    return await run_in_threadpool(ingest.take_batch, service, caller.gateway or "", await request.body())
 
 
 @router.post("/self/waveforms")

@@ -9,22 +9,18 @@ from brinell_cloud.access.tokens import Caller, Role
 from brinell_cloud.errors import ForbiddenError, UnknownTokenError
 from brinell_cloud.service import Service
 
-PEOPLE: tuple[Role, ...] = ("viewer", "operator", "admin")
-
-
-def require(request: Request, *roles: Role) -> Caller:
-    if not (caller := request.scope["caller"]):
-        raise UnknownTokenError("sign in first")
-    if caller.role not in roles:
-        raise ForbiddenError(f"this takes the role {' or '.join(roles)}, and the token has {caller.role}")
-    return caller
+_PEOPLE: tuple[Role, ...] = ("viewer", "operator", "admin")
 
 
 def _role(*roles: Role) -> Any:
-    async def caller(request: Request) -> Caller:
-        return require(request, *roles)
+    async def require(request: Request) -> Caller:
+        if not (caller := request.scope["caller"]):
+            raise UnknownTokenError("sign in first")
+        if caller.role not in roles:
+            raise ForbiddenError(f"this takes the role {' or '.join(roles)}, and the token has {caller.role}")
+        return caller
 
-    return Depends(caller)
+    return Depends(require)
 
 
 async def _service(request: Request) -> Service:
@@ -32,11 +28,11 @@ async def _service(request: Request) -> Service:
 
 
 Cloud = Annotated[Service, Depends(_service)]
-Viewer = Annotated[Caller, _role(*PEOPLE)]
+Viewer = Annotated[Caller, _role(*_PEOPLE)]
 Operator = Annotated[Caller, _role("operator", "admin")]
 Admin = Annotated[Caller, _role("admin")]
 Gateway = Annotated[Caller, _role("gateway")]
-Anyone = Annotated[Caller, _role(*PEOPLE, "gateway")]
+Anyone = Annotated[Caller, _role(*_PEOPLE, "gateway")]
 
 NameInPath = Annotated[str, Path(pattern=NAME_PATTERN)]
 IdInPath = Annotated[str, Path(pattern="^[0-9a-f]{32}$")]

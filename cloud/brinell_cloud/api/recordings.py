@@ -1,7 +1,6 @@
 """Recordings and their labels."""
 
 import tempfile
-from collections.abc import Callable
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request
@@ -11,14 +10,16 @@ from starlette.background import BackgroundTask
 
 from brinell.bearing import LabelFault
 from brinell.diagnosis.evidence import with_speed
+from brinell.diagnosis.schema import Diagnosis
+from brinell.diagnosis.screening import bridge_gaps
 from brinell.files.read import Source
 from brinell.messages.topics import Name
 from brinell.messages.uplink import Id, Text
 from brinell.recording import Recording
 from brinell_cloud.api import schemas
-from brinell_cloud.api.diagnose import judge
+from brinell_cloud.api.diagnose import JudgedUpload, judge
 from brinell_cloud.api.parameters import Cloud, IdInPath, Limit, Offset, Operator, Viewer
-from brinell_cloud.api.uploads import Options, documented, with_upload
+from brinell_cloud.api.uploads import Options, Upload, documented, with_upload
 from brinell_cloud.plant import recordings
 from brinell_cloud.plant.export import export_labelled
 
@@ -44,15 +45,30 @@ class Labelling(schemas.Body):
 async def add_recording(request: Request, service: Cloud, caller: Operator) -> Any:
     """Diagnose a recording and keep it, with its label if one is given."""
 
-    def add(options: NewRecording, opener: Callable[[list[str] | None], Source | Recording], name: str | None) -> Any:
-        opened, nameplate, found = judge(service, service.registry.rollout(), options, opener)
-        recording = with_speed(opened.whole() if isinstance(opened, Source) else opened, nameplate)
-        facts = options.model_dump(include={"point", "specimen", "condition"}) | nameplate.model_dump(
+    def add(options: NewRecording, upload: Upload) -> Any:
+        judged = judge(service, options, upload)
+        recording, found = _kept_part(judged)
+        facts = options.model_dump(include={"point", "specimen", "condition"}) | judged.nameplate.model_dump(
             include={"bearing", "machine_class"}
         )
-        return recordings.add(service, recording, found, options.label, options.fault, caller.name, name=name, **facts)
+        facts["name"] = upload.file_name
+        return recordings.add(service, recording, found, options.label, options.fault, caller.name, **facts)
 
     return await with_upload(request, NewRecording, add)
+
+
+def _kept_part(judged: JudgedUpload) -> tuple[Recording, Diagnosis]:
+    """A stored recording has no gap in time, so of a file with gaps it is the part that the verdict describes."""
+    opened, found = judged.opened, judged.diagnosis
+    if isinstance(opened, Source):
+        rate, (begins, ends) = opened.sample_rate, found.stretch or (0, 0)
+        start, stop = next(run for run in opened.runs if run[1] > round(begins * rate) or run is opened.runs[-1])
+        if len(opened.runs) > 1:
+            remark = f"Only the stretch from {start / rate:.1f} to {stop / rate:.1f} s of the file is stored."
+            stretch = (max(begins - start / rate, 0), ends - start / rate)
+            found = found.model_copy(update={"stretch": stretch, "reasons": [*found.reasons, remark]})
+        opened = opened.read(start, stop)
+    return with_speed(bridge_gaps(opened)[0], judged.nameplate), found
 
 
 @router.get("", response_model=schemas.Page[schemas.Recording])

@@ -91,6 +91,8 @@ class Recording(BaseModel):
     condition: str | None
     held_out: bool | None
     diagnosis: Diagnosis | None = None
+    speed: list[float] | None = None
+    """Where it varies: rpm at even steps from the first sample to the last."""
 
 
 class Job(BaseModel):

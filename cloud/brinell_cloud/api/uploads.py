@@ -3,9 +3,9 @@
 import shutil
 import tempfile
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
-from typing import IO, Any, TypeVar
+from typing import Any, TypeVar
 
 from anyio import to_thread
 from fastapi import Request
@@ -21,11 +21,20 @@ from brinell.messages.topics import Name
 from brinell.messages.uplink import Text
 from brinell.recording import Recording
 from brinell.units import Unit
+from brinell.wording import Wording, as_form_field, as_parameter, worded
+from brinell_cloud.api.gate import CSRF_HEADER
 from brinell_cloud.api.schemas import Body
 
 Asked = TypeVar("Asked", bound="Options")
 Answer = TypeVar("Answer")
 _SAMPLE_KEYS = {*samples.AXES, "time", "first_sample"}
+
+
+@dataclass(frozen=True)
+class Upload:
+    open: Callable[[list[str] | None, str | None], Source | Recording]
+    """Takes the channels and the tachometer to use if they are there."""
+    file_name: str | None = None
 
 
 class Options(Body):
@@ -34,6 +43,8 @@ class Options(Body):
     sample_rate: float | None = None
     channels: str | None = Field(None, max_length=1000)
     unit: Unit | None = None
+    scale: float | None = Field(None, gt=0, le=1e12)
+    """Multiplies each sample: what one count, or a WAV's full scale, is in `unit`."""
     rpm: float | None = Field(None, ge=0, le=1e6)
     rpm_low: Rpm | None = None
     rpm_high: Rpm | None = None
@@ -73,44 +84,43 @@ def documented(options: type[Options]) -> dict[str, Any]:
     return {"parameters": query, "requestBody": {"required": True, "content": content}}
 
 
-async def with_upload(
-    request: Request,
-    schema: type[Asked],
-    use: Callable[[Asked, Callable[[list[str] | None], Source | Recording], str | None], Answer],
-    inline_bytes: int = 0,
-) -> Answer:
-    """Call ``use`` in a thread with the options, a function that opens the recording, and the file's name.
-
-    A frame of up to ``inline_bytes`` that needs no point's settings is used at once: a thread would cost as much again.
-    """
+async def with_upload(request: Request, schema: type[Asked], use: Callable[[Asked, Upload], Answer]) -> Answer:
+    """Call ``use`` in a thread. Its errors name options as the caller knows them."""
+    wording = as_form_field if CSRF_HEADER in request.headers else as_parameter
     query: dict[str, Any] = dict(request.query_params)
-    limiter = request.app.state.analyses
+
+    async def in_thread(work: Callable[[], Answer]) -> Answer:
+        try:
+            return await to_thread.run_sync(work, limiter=request.app.state.analyses)
+        except InputError as error:
+            raise type(error)(worded(str(error), wording)) from error
+
     if not request.headers.get("content-type", "").startswith("multipart/"):
         body = await request.body()
-        if len(body) <= inline_bytes and body.startswith(samples.MAGIC) and "point" not in query:
-            return use(*_from_message(schema, query, body), None)
-        return await to_thread.run_sync(lambda: use(*_from_message(schema, query, body), None), limiter=limiter)
+        return await in_thread(lambda: use(*_from_message(schema, query, body)))
     async with request.form(max_files=1, max_fields=50) as form:
         if not isinstance(file := form.get("file"), UploadFile):
             raise InputError("the form needs the recording in a field named file")
         options = validated(
             schema, **query | {key: value for key, value in form.items() if key != "file" and value != ""}
         )
-        name = (
-            "".join(filter(str.isprintable, PurePosixPath((file.filename or "").replace("\\", "/")).name))[-60:].lstrip(
-                "."
-            )
-            or "upload"
-        )
 
         def run() -> Answer:
             with tempfile.TemporaryDirectory() as folder:
-                return use(options, _file_opener(options, file.file, Path(folder) / name), name)
+                path = Path(folder) / _plain_name(file.filename)
+                with path.open("wb") as copy:
+                    shutil.copyfileobj(file.file, copy)
+                return use(options, _from_file(options, path, wording))
 
-        return await to_thread.run_sync(run, limiter=limiter)
+        return await in_thread(run)
 
 
-def _from_message(schema: type[Asked], query: dict[str, Any], body: bytes) -> tuple[Asked, Callable[[Any], Recording]]:
+def _plain_name(given: str | None) -> str:
+    name = PurePosixPath((given or "").replace("\\", "/")).name
+    return "".join(filter(str.isprintable, name))[-60:].lstrip(".") or "upload"
+
+
+def _from_message(schema: type[Asked], query: dict[str, Any], body: bytes) -> tuple[Asked, Upload]:
     if body.startswith(samples.MAGIC):
         recording = samples.decode(body).recording
     else:
@@ -121,29 +131,27 @@ def _from_message(schema: type[Asked], query: dict[str, Any], body: bytes) -> tu
     if options.channels:
         raise InputError("channels applies to files; in a message, send only the axes that are wanted")
     changes = {name: value for name in ("sample_rate", "unit", "rpm") if (value := getattr(options, name)) is not None}
-    return options, lambda _: replace(recording, **changes) if changes else recording
+
+    def opened(_likely_channels: list[str] | None, tachometer: str | None) -> Recording:
+        # A channel that holds the speed is not in the sensor's counts.
+        factors = [[1 if name == tachometer else options.scale] for name in recording.channels]
+        return replace(recording, **changes | ({"samples": recording.samples * factors} if options.scale else {}))
+
+    return options, Upload(opened)
 
 
-def _file_opener(options: Options, content: IO[bytes], path: Path) -> Callable[[list[str] | None], Source]:
-    def opened(likely_channels: list[str] | None) -> Source:
-        with path.open("wb") as file:
-            shutil.copyfileobj(content, file)
-        try:
-            source = open_recording(
-                path,
-                options.sample_rate,
-                options.channels,
-                options.unit,
-                likely_channels=likely_channels,
-                tachometer=options.tachometer,
-            )
-        except InputError as error:
-            message = (
-                str(error)
-                .replace("with --sample-rate", "as sample_rate")
-                .replace("with --channels", "them in channels")
-            )
-            raise InputError(message.replace(f"{path.parent}/", "")) from error
+def _from_file(options: Options, path: Path, wording: Wording) -> Upload:
+    def opened(likely_channels: list[str] | None, tachometer: str | None) -> Source:
+        source = open_recording(
+            path,
+            options.sample_rate,
+            options.channels,
+            options.unit,
+            options.scale,
+            likely_channels=likely_channels,
+            tachometer=options.tachometer,
+            likely_tachometer=tachometer,
+        ).worded(wording)
         return source if options.rpm is None else replace(source, rpm=options.rpm, speed=None)
 
-    return opened
+    return Upload(opened, path.name)

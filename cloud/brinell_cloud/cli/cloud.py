@@ -15,7 +15,7 @@ import typer
 import uvicorn
 from fastapi import FastAPI
 
-from brinell.cli.main import new_app, printable
+from brinell.cli.main import mention, new_app, printable
 from brinell.errors import InputError, validated
 from brinell.logs import log_to_stderr
 from brinell.storage import check_writable
@@ -27,6 +27,7 @@ from brinell_cloud.jobs.worker import work
 from brinell_cloud.service import Service, open_service
 from brinell_cloud.settings import Settings
 from brinell_cloud.store import backup as archives
+from brinell_cloud.store.database import Database, open_database
 
 app = new_app("Run and look after the cloud service. Its settings are BRINELL_* variables; see docs/reference.md.")
 token_app = new_app("Issue, list and revoke tokens.")
@@ -37,6 +38,10 @@ log = logging.getLogger(__name__)
 
 def _service() -> Service:
     return open_service(validated(Settings))
+
+
+def _existing_database() -> Database:
+    return open_database(validated(Settings), may_create=False)
 
 
 class _Server(uvicorn.Server):
@@ -130,7 +135,7 @@ def issue(
 @token_app.command("list")
 def list_tokens() -> None:
     """Show each token's id, role and name."""
-    for token in tokens.listed(_service().db, 100_000, 0)["items"]:
+    for token in tokens.listed(_existing_database(), 100_000, 0)["items"]:
         print(
             printable(f"{token['id']}  {token['role']:<8}  {token['name']}{'  (revoked)' if token['revoked'] else ''}")
         )
@@ -139,19 +144,17 @@ def list_tokens() -> None:
 @token_app.command()
 def revoke(token: Annotated[str, typer.Argument(metavar="ID", help="From the list.")]) -> None:
     """End a token and its console sessions."""
-    tokens.revoke(_service().db, token, _ACTOR)
+    tokens.revoke(_existing_database(), token, _ACTOR)
 
 
 @app.command()
 def backup(out: Annotated[Path, typer.Argument(metavar="OUT.zip")]) -> None:
     """Save the records, waveforms and bundles in one file. The service may keep running."""
     settings = validated(Settings)
-    if not settings.state_dir.is_dir():
-        raise InputError(
-            f"there is nothing to back up in {settings.state_dir}; set BRINELL_STATE_DIR as for the server"
-        )
     check_writable(out, settings.state_dir.glob("*.db"))
-    archives.backup(open_service(settings), out)
+    saved = archives.backup(settings, out)
+    counts = ", ".join(f"{saved[name]:,} {name}" for name in ("points", "readings", "alarms", "recordings", "tokens"))
+    mention(f"Saved {counts} in {out}.")
 
 
 @app.command()

@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from brinell.cli.main import new_app, printable
-from brinell.cli.options import Channels, Rpm, SampleRate, Unit
+from brinell.cli.main import mention, new_app, printable
+from brinell.cli.options import Channels, Rpm, SampleRate, Scale, Unit
 from brinell.errors import InputError
 from brinell.storage import write_atomically
 from brinell_cloud.datasets import cwru
@@ -41,6 +41,7 @@ def index(
     sample_rate: SampleRate = None,
     channels: Channels = None,
     unit: Unit = None,
+    scale: Scale = None,
     rpm: Rpm = None,
     bearing: Annotated[str | None, typer.Option(metavar="B", help="As for diagnose.")] = None,
 ) -> None:
@@ -48,9 +49,19 @@ def index(
     manifest = out or folder / "manifest.csv"
     if manifest.exists():
         raise InputError(f"{manifest} exists, and may hold your edits; remove it or give another --out")
-    given = {"sample_rate": sample_rate, "channels": channels, "unit": unit, "rpm": rpm, "bearing": bearing}
+    given = {
+        "sample_rate": sample_rate,
+        "channels": channels,
+        "unit": unit,
+        "scale": scale,
+        "rpm": rpm,
+        "bearing": bearing,
+    }
     shared = {key: f"{value:.10g}" if isinstance(value, float) else value for key, value in given.items() if value}
-    rows = [row | shared for row in index_folder(folder, manifest)]
+    found = index_folder(folder, manifest)
+    for path, why in found.skipped.items():
+        mention(f"Skipped {path}: {why}.")
+    rows = [row | shared for row in found.rows]
     write_atomically(manifest, as_manifest(rows))
     counts = ", ".join(f"{label} {count}" for label, count in Counter(row["label"] for row in rows).items())
     print(printable(f"Wrote {manifest}. Recordings by label: {counts}."))

@@ -9,9 +9,7 @@ from markupsafe import Markup
 
 from brinell import extras
 from brinell.diagnosis.advice import STATE_NAMES
-from brinell.errors import InputError
 from brinell.report.pages import environment
-from brinell_cloud.errors import UnknownTokenError
 from brinell_cloud.plant import alarms
 
 
@@ -52,8 +50,8 @@ def render(request: Request, template: str, status: int = 200, **values: Any) ->
     )
 
 
-def error_page(request: Request, error: InputError) -> Response:
-    if isinstance(error, UnknownTokenError):
+def error_page(request: Request, status: int, sentence: str, *, must_sign_in: bool) -> Response:
+    if must_sign_in:
         return RedirectResponse(
             str(
                 request.url.replace(scheme="", netloc="", path="/sign-in", query="").include_query_params(
@@ -62,4 +60,4 @@ def error_page(request: Request, error: InputError) -> Response:
             ),
             303,
         )
-    return render(request, "error", getattr(error, "status", 422), message=str(error))
+    return render(request, "error", status, message=sentence)

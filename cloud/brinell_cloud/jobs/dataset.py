@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import select
 
-from brinell.diagnosis.quality import Signal, find_defect, find_unusable
+from brinell.diagnosis.screening import bridge_gaps, screen
 from brinell.errors import InputError
 from brinell.methods.extractor import MIN_WINDOW
 from brinell.recording import DEFAULT_WINDOW
@@ -82,7 +82,7 @@ def gather(service: Service, request: JobRequest) -> Dataset:
 
 
 def _with_sides(service: Service) -> list[Row]:
-    columns = [column for column in recordings.c if column.name != "diagnosis"]
+    columns = [column for column in recordings.c if column.name not in ("diagnosis", "speed")]
     with service.db.write() as connection:
         next_revision(connection)  # Its lock keeps two workers from assigning sides at once.
         labelled = rows(
@@ -110,8 +110,7 @@ def _within_memory(found: list[Row]) -> list[Row]:
 
 
 def _example(service: Service, row: Row) -> Example | None:
-    recording, _ = load(service, row)
-    signal = Signal(recording)
-    if row["state"] == "stopped" or find_unusable(signal) or find_defect(signal):
+    recording, _ = bridge_gaps(load(service, row)[0])
+    if row["state"] == "stopped" or screen(recording).unfit_for_training:
         return None
     return Example(row["id"], recording, row["label"], row["fault"], row["bearing"], row["specimen"], row["condition"])

@@ -3,11 +3,13 @@
 import zipfile
 from typing import IO
 
+import numpy as np
 from sqlalchemy import select
 
 from brinell.spreadsheet import to_csv
+from brinell_cloud.plant.recordings import load
 from brinell_cloud.service import Service
-from brinell_cloud.store.database import rows
+from brinell_cloud.store.database import Row, rows
 from brinell_cloud.store.tables import recordings
 
 _COLUMNS = (
@@ -26,11 +28,22 @@ _COLUMNS = (
 
 
 def export_labelled(service: Service, target: IO[bytes]) -> None:
-    query = select(recordings.c.id, *(recordings.c[name] for name in _COLUMNS)).where(recordings.c.label.is_not(None))
+    query = select(*(column for column in recordings.c if column.name != "diagnosis"))
     with service.db.read() as connection:
-        found = rows(connection, query.order_by(recordings.c.label, recordings.c.time))
+        found = rows(
+            connection, query.where(recordings.c.label.is_not(None)).order_by(recordings.c.label, recordings.c.time)
+        )
     with zipfile.ZipFile(target, "w") as archive:
-        for row in found:
-            archive.write(service.waveform_path(row["id"]), f"{row['id']}.npy")
-        lines = ([f"{row['id']}.npy", *(row[name] for name in _COLUMNS)] for row in found)
+        lines = [[_add(service, archive, row), *(row[name] for name in _COLUMNS)] for row in found]
         archive.writestr("manifest.csv", to_csv(("file", *_COLUMNS), lines))
+
+
+def _add(service: Service, archive: zipfile.ZipFile, row: Row) -> str:
+    """Returns the file's name. A speed that varies goes with the samples, as a column."""
+    if not row["speed"]:
+        archive.write(service.waveform_path(row["id"]), name := f"{row['id']}.npy")
+        return name
+    recording, _ = load(service, row)
+    with archive.open(name := f"{row['id']}.npz", "w") as file:
+        np.savez(file, samples=recording.samples, rpm=np.asarray(recording.speed))
+    return name

@@ -7,8 +7,10 @@ from operator import attrgetter
 from pydantic import ValidationError
 from sqlalchemy import Connection, bindparam, select
 
-from brinell.errors import InputError, explain
+from brinell.diagnosis.evidence import with_speed, without_absent_tachometer
+from brinell.errors import Checked, InputError, explain
 from brinell.messages import samples
+from brinell.messages.speed import with_profile
 from brinell.messages.uplink import MAX_POINTS, Batch, Latest, PointSettings, Reading, Receipt, Waveform
 from brinell_cloud.plant import alarms, recordings
 from brinell_cloud.service import Service
@@ -19,18 +21,18 @@ from brinell_cloud.store.tables import gateways, points, readings
 # A point is silent once it has missed this many recordings, and at least this many seconds have passed.
 MISSED, LEAST_SILENCE = 3, 60
 _COLUMNS = [column.name for column in readings.c]
-_values_of = attrgetter(*_COLUMNS)
+_values_of = attrgetter(*_COLUMNS[:-1])  # The last is the time of arrival.
 
 
-def take_batch(service: Service, gateway: str, batch: Batch) -> Receipt:
-    now = time.time()
+def take_batch(service: Service, gateway: str, body: bytes) -> Receipt:
+    batch, now = _parsed(Batch, body), time.time()
     named = {*batch.seeds, *batch.latest, *(event.point for event in batch.alarms), *(r.point for r in batch.readings)}
     with service.db.write() as connection:
         status = {"status": batch.status.model_dump()} if batch.status else {}
         # This also locks the gateway's row, so a request and its retry cannot interleave.
         connection.execute(gateways.update().filter_by(id=gateway).values(last_seen=now, **status))
         own = _claim(connection, gateway, named, batch.seeds)
-        _store_readings(connection, [reading for reading in batch.readings if reading.point in own])
+        _store_readings(connection, [reading for reading in batch.readings if reading.point in own], now)
         _store_latest(connection, {point: latest for point, latest in batch.latest.items() if point in own}, now)
         for event in batch.alarms:
             if event.point in own:
@@ -40,16 +42,17 @@ def take_batch(service: Service, gateway: str, batch: Batch) -> Receipt:
 
 def take_waveform(service: Service, gateway: str, body: bytes) -> Receipt:
     line, _, frame = body.partition(b"\n")
-    try:
-        waveform = Waveform.model_validate_json(line)
-    except ValidationError as error:
-        raise InputError(explain(error)) from error
+    waveform = _parsed(Waveform, line)
     found = waveform.diagnosis
-    recording = replace(samples.decode(frame).recording, channels=tuple(waveform.channels), rpm=found.rpm)
+    recording = replace(samples.from_binary(frame).recording, channels=tuple(waveform.channels), rpm=found.rpm)
+    recording = with_profile(recording, waveform.speed)
     with service.db.write() as connection:
         if not _claim(connection, gateway, {waveform.point}, {}):
             return Receipt(refused=[waveform.point])
         settings = one(connection, points, "point", id=waveform.point)["settings"]
+        # A spool from release 0.1.0 holds waveforms with their tachometer still among the channels.
+        nameplate = without_absent_tachometer(PointSettings(**settings), recording.channels)
+        recording = with_speed(recording, nameplate) if nameplate.tachometer else recording
         # Locked, so that an alarm being closed right now labels this recording either way.
         alarm = connection.execute(
             select(tables.alarms).filter_by(id=waveform.alarm, point=waveform.point).with_for_update()
@@ -74,6 +77,14 @@ def take_waveform(service: Service, gateway: str, body: bytes) -> Receipt:
     return Receipt()
 
 
+def _parsed(schema: type[Checked], body: bytes) -> Checked:
+    """Straight from the bytes, which is three times as fast as by way of Python objects."""
+    try:
+        return schema.model_validate_json(body)
+    except ValidationError as error:
+        raise InputError(explain(error)) from error
+
+
 def _claim(connection: Connection, gateway: str, named: set[str], seeds: dict[str, PointSettings]) -> set[str]:
     """Those of ``named`` that are this gateway's. A point that is new, or that has no gateway, becomes so."""
     own = set(connection.scalars(select(points.c.id).filter_by(gateway=gateway)))
@@ -92,11 +103,11 @@ def _claim(connection: Connection, gateway: str, named: set[str], seeds: dict[st
     return own & named
 
 
-def _store_readings(connection: Connection, batch: list[Reading]) -> None:
+def _store_readings(connection: Connection, batch: list[Reading], now: float) -> None:
     """Straight to the driver: building each row's statement would take longer than storing it."""
     if not batch:
         return
-    values, names = list(map(_values_of, batch)), ", ".join(_COLUMNS)
+    values, names = [(*_values_of(reading), now) for reading in batch], ", ".join(_COLUMNS)
     if connection.dialect.name == "sqlite":
         connection.exec_driver_sql(
             f"INSERT OR IGNORE INTO readings ({names}) VALUES ({', '.join('?' * len(_COLUMNS))})", values

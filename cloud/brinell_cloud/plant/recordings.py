@@ -13,6 +13,7 @@ from brinell.bearing import LabelFault, implied_fault
 from brinell.diagnosis.point import Nameplate
 from brinell.diagnosis.schema import Diagnosis
 from brinell.errors import InputError
+from brinell.messages.speed import speed_profile, with_profile
 from brinell.recording import DEFAULT_WINDOW, Recording
 from brinell.storage import write_atomically
 from brinell_cloud.access import audit
@@ -24,7 +25,7 @@ from brinell_cloud.store.tables import recordings
 HEALTHY = "healthy"
 # Stands in `labelled_by` where no person gave the label.
 BY_BASELINE = "baseline (model-labelled)"
-_BRIEF = [column for column in recordings.c if column.name != "diagnosis"]
+_BRIEF = [column for column in recordings.c if column.name not in ("diagnosis", "speed")]
 
 
 def store(
@@ -43,6 +44,7 @@ def store(
         samples=len(recording),
         unit=recording.unit,
         rpm=recording.rpm or found.rpm,
+        speed=speed_profile(recording),
         state=found.state,
         diagnosis=found.model_dump(mode="json"),
         **facts,
@@ -123,7 +125,9 @@ def load(service: Service, row: Row) -> tuple[Recording, Nameplate]:
     except FileNotFoundError:
         raise NotFoundError(f"the waveform of recording {row['id']} is missing from the state folder") from None
     recording = Recording(samples, row["sample_rate"], tuple(row["channels"]), row["unit"], row["rpm"])
-    return recording, Nameplate(bearing=row["bearing"], machine_class=row["machine_class"])
+    return with_profile(recording, row.get("speed")), Nameplate(
+        bearing=row["bearing"], machine_class=row["machine_class"]
+    )
 
 
 def label(

@@ -1,6 +1,6 @@
 """Forgetting what is old. A recording that is labelled, uploaded, a baseline's or an alarm's is never removed."""
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from brinell.messages.samples import EARLIEST
 from brinell_cloud.service import Service
@@ -14,7 +14,9 @@ def forget_old(service: Service, now: float) -> None:
     with service.db.read() as connection:
         names = list(connection.scalars(select(points.c.id)))
     # The age of a reading from a gateway whose clock was never set is unknown, so it stays.
-    expired = readings.c.time.between(EARLIEST, now - settings.keep_readings_days * _DAY)
+    oldest = now - settings.keep_readings_days * _DAY
+    # A clock that is years behind must not make a new reading look old.
+    expired = readings.c.time.between(EARLIEST, oldest) & (func.coalesce(readings.c.received, 0) < oldest)
     for point in names:  # A transaction each, so that gateways are never kept waiting for long.
         with service.db.write() as connection:
             connection.execute(readings.delete().where(readings.c.point == point, expired))

@@ -3,6 +3,7 @@
 import json
 import shutil
 import zipfile
+from collections import Counter
 from itertools import islice
 from pathlib import Path
 
@@ -10,35 +11,40 @@ from sqlalchemy import JSON, MetaData, Table, func, select
 
 from brinell.errors import InputError
 from brinell.storage import atomic_file, write_atomically
-from brinell_cloud.service import Service
 from brinell_cloud.settings import Settings
 from brinell_cloud.store import tables
 from brinell_cloud.store.database import connect
 
-_FOLDERS = ("waveforms", "bundles")
+# Each with the table whose rows its files belong to.
+_FOLDERS = {"waveforms": "recordings", "bundles": "versions"}
 _SCHEMA = "schema.txt"
 _ROWS_AT_ONCE = 5000
 
 
-def backup(service: Service, path: Path) -> None:
-    """The service may keep running: the tables are read at one moment, and a file is written before its row."""
-    root = service.settings.state_dir
+def backup(settings: Settings, path: Path) -> Counter[str]:
+    """Returns the rows of each table. The store is not changed, not even to this release's schema.
+
+    The service may keep running: the tables are read at one moment, and a file is written before its row.
+    """
+    db, root, reflected, saved = connect(settings, may_create=False), settings.state_dir, MetaData(), Counter[str]()
     with (
         atomic_file(path, private=True) as file,
         zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
     ):
-        with service.db.read() as connection:
+        with db.read() as connection:
             archive.writestr(
                 _SCHEMA, connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar_one()
             )
-            for table in tables.metadata.sorted_tables:
+            reflected.reflect(connection, only=lambda name, _: name in tables.metadata.tables)
+            for table in reflected.sorted_tables:
+                found = connection.execute(select(table).execution_options(yield_per=_ROWS_AT_ONCE)).mappings()
                 with archive.open(f"tables/{table.name}.jsonl", "w", force_zip64=True) as lines:
-                    for part in (
-                        connection.execute(select(table).execution_options(yield_per=_ROWS_AT_ONCE))
-                        .mappings()
-                        .partitions()
-                    ):
+                    for part in found.partitions():
                         lines.write("".join(json.dumps(dict(row)) + "\n" for row in part).encode())
+                        saved[table.name] += len(part)
+        for folder, owner in _FOLDERS.items():
+            if saved[owner] and not (root / folder).is_dir():
+                raise InputError(f"the {folder} are not in {root}; set BRINELL_STATE_DIR as for the server")
         for stored in (stored for folder in _FOLDERS for stored in (root / folder).rglob("[!.]*.*")):
             try:
                 source = stored.open("rb")
@@ -46,6 +52,7 @@ def backup(service: Service, path: Path) -> None:
                 continue
             with source, archive.open(stored.relative_to(root).as_posix(), "w", force_zip64=True) as target:
                 shutil.copyfileobj(source, target)
+    return saved
 
 
 def restore(settings: Settings, path: Path) -> None:

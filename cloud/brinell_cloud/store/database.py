@@ -1,5 +1,6 @@
 """Connections and transactions, alike on SQLite and PostgreSQL."""
 
+import logging
 import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -8,9 +9,9 @@ from typing import Any
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
-from sqlalchemy import Connection, Select, Table, create_engine, event, func, make_url, select
+from sqlalchemy import Connection, Select, Table, create_engine, event, func, inspect, make_url, select
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.exc import ArgumentError, OperationalError
+from sqlalchemy.exc import ArgumentError, DatabaseError
 
 from brinell.errors import InputError
 from brinell_cloud.errors import NotFoundError
@@ -19,6 +20,9 @@ from brinell_cloud.store import tables
 
 Row = dict[str, Any]
 _MIGRATION_LOCK = 0xB121
+# In the state folder. It keeps a command that lacks the database's address from starting a second store there.
+_EXTERNAL_MARKER = "uses-database-url"
+log = logging.getLogger(__name__)
 
 
 class Database:
@@ -64,21 +68,39 @@ class Database:
                 raise InputError(f"the data was written by a newer Brinell; upgrade this one ({error})") from error
 
 
-def connect(settings: Settings) -> Database:
+def connect(settings: Settings, *, may_create: bool = True) -> Database:
+    """Without ``may_create``, the store must be there already, and nothing is made."""
+    url, embedded = settings.database_url, settings.state_dir.absolute() / "brinell.db"
+    marker = embedded.with_name(_EXTERNAL_MARKER)
+    if not url and marker.exists():
+        raise InputError(
+            f"the records of {settings.state_dir} are in a database of their own; set BRINELL_DATABASE_URL as for the "
+            f"server, or remove {marker} to use SQLite instead"
+        )
+    no_store = (
+        f"there is no store in {settings.state_dir}; set BRINELL_STATE_DIR and BRINELL_DATABASE_URL as for the server"
+    )
+    if not may_create and not (settings.state_dir if url else embedded).exists():
+        raise InputError(no_store)
     settings.state_dir.mkdir(parents=True, exist_ok=True, mode=0o700)
-    url = settings.database_url
     try:
-        db = Database(url.get_secret_value() if url else f"sqlite:///{settings.state_dir.absolute() / 'brinell.db'}")
-        db.engine.connect().close()
+        db = Database(url.get_secret_value() if url else f"sqlite:///{embedded}")
+        is_new = not inspect(db.engine).has_table("alembic_version")
     except (ArgumentError, ValueError) as error:
         raise InputError("BRINELL_DATABASE_URL must look like postgresql://user:password@host/name") from error
-    except OperationalError as error:
+    except DatabaseError as error:
         raise InputError(f"cannot open the database: {str(error.orig).splitlines()[0]}") from error
+    if is_new and not may_create:
+        raise InputError(no_store)
+    if is_new:
+        log.warning("Starting a new, empty store in %s.", f"database {db.engine.url.database}" if url else embedded)
+    if url and may_create and not marker.exists():
+        marker.touch()
     return db
 
 
-def open_database(settings: Settings) -> Database:
-    db = connect(settings)
+def open_database(settings: Settings, *, may_create: bool = True) -> Database:
+    db = connect(settings, may_create=may_create)
     db.migrate()
     return db
 

@@ -48,7 +48,7 @@ points = Table(
 readings = Table(
     "readings", metadata, _key("point"), _key("time", Double), _key("id", BigInteger), _needed("state"),
     _needed("diagnoses", Integer), *_optional(String, "fault unit iso_zone"),
-    *_optional(Double, "rpm rms peak kurtosis velocity_rms inner_race outer_race ball cage"),
+    *_optional(Double, "rpm rms peak kurtosis velocity_rms inner_race outer_race ball cage received"),
     sqlite_with_rowid=False,
 )  # fmt: skip
 
@@ -68,7 +68,7 @@ recordings = Table(
     _needed("cause"), _needed("sample_rate", Double), _needed("channels", _Json), _needed("samples", Integer),
     *_optional(String, "point name unit bearing machine_class specimen condition state fault labelled_by"),
     Column("rpm", Double), Column("alarm", String, index=True), Column("label", String, index=True),
-    Column("held_out", Boolean), Column("diagnosis", _Json),
+    Column("held_out", Boolean), Column("diagnosis", _Json), Column("speed", _Json),
     Index("recordings_by_point", "point", "time"), Index("recordings_by_time", "time"),
 )  # fmt: skip
 

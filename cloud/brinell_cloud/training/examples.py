@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from brinell.bearing import LabelFault
-from brinell.diagnosis.quality import Signal, find_defect, find_unusable
+from brinell.diagnosis.screening import bridge_gaps, screen
 from brinell.errors import InputError
 from brinell.files.manifest import read_manifest
 from brinell.recording import Recording
@@ -33,6 +33,8 @@ class Example:
     """First sample of each window; `prepare` sets it."""
     rows: np.ndarray | None = None
     """The windows in use, if not all. Only the paper's split deals out single windows."""
+    is_clipped: bool = False
+    """`prepare` sets it, since downsampling hides it."""
 
     @property
     def used_starts(self) -> np.ndarray:
@@ -77,17 +79,19 @@ def prepare(examples: Sequence[Example], window: int, windows_per_file: int | No
                 f"{example.place}: it has {len(example.recording.samples)} channel(s), but {first.place} has "
                 f"{len(first.recording.samples)}; choose the same channels in every recording"
             )
-        recording = compact(replace(example.recording.at_rate(rate), sample_rate=rate))
+        bridged, _ = bridge_gaps(example.recording)
+        recording = compact(replace(bridged.at_rate(rate), sample_rate=rate))
         if len(recording) < window:
             raise InputError(
                 f"{example.place}: too few samples: {len(recording)} at {rate:g} Hz, and a window takes {window}; "
                 "use a longer recording or a smaller --window"
             )
-        signal = Signal(example.recording)
-        if defect := find_unusable(signal) or find_defect(signal):
+        screening = screen(bridged)
+        if defect := screening.unfit_for_training:
             raise InputError(f"{example.place}: {defect}")
         count = windows_per_file or min(4 * len(recording) // window - 3, most)
-        prepared.append(replace(example, recording=recording, starts=_spread(len(recording), window, count)))
+        starts, is_clipped = _spread(len(recording), window, count), example.is_clipped or screening.is_only_clipped
+        prepared.append(replace(example, recording=recording, starts=starts, is_clipped=is_clipped))
     return prepared
 
 

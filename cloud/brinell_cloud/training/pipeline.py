@@ -8,7 +8,7 @@ import numpy as np
 
 from brinell.files.contents import channel_list
 from brinell.methods.extractor import Extractor
-from brinell.models.bundle import Bundle, ModelCard, Score, SelfTest
+from brinell.models.bundle import CLIPPED_SHARE, Bundle, ModelCard, Score, SelfTest
 from brinell.models.familiarity import Familiarity, distance, outline
 from brinell_cloud.training.classifier import Classifier, verified_self_tests
 from brinell_cloud.training.examples import Example, label_faults
@@ -52,6 +52,7 @@ def bundle(fitted: Fitted, name: str, seed: int, score: Score) -> Bundle:
     classifier = fitted.classifier
     choices = {example.channel_choice for example in fitted.examples}
     choice = choices.pop() if len(choices) == 1 else None
+    clipped = float(np.mean([example.is_clipped for example in fitted.examples]))
     card = ModelCard(
         name=name,
         version=1,
@@ -61,7 +62,7 @@ def bundle(fitted: Fitted, name: str, seed: int, score: Score) -> Bundle:
         feature_mask=classifier.mask.tolist(),
         c_best=classifier.c_best,
         sigma_best=classifier.sigma_best,
-        parameters=classifier.parameters,
+        parameters=classifier.parameters | ({CLIPPED_SHARE: round(clipped, 3)} if clipped else {}),
         calibration=classifier.calibration,
         labels=fitted.labels,
         faults=label_faults(fitted.examples),

@@ -12,18 +12,20 @@ import typer
 
 from brinell import extras
 from brinell.bearing import PARTS
-from brinell.cli.main import complain, new_app, printable
-from brinell.cli.options import Channels, Json, Rpm, SampleRate, Unit
+from brinell.cli.main import complain, mention, new_app, printable
+from brinell.cli.options import Channels, Json, Rpm, SampleRate, Scale, Unit
 from brinell.diagnosis.advice import advice, headline
 from brinell.diagnosis.point import MachineClass, Nameplate
 from brinell.diagnosis.schema import Diagnosis
 from brinell.diagnosis.verdict import diagnose_source, learn_baseline
 from brinell.errors import InputError, validated
-from brinell.files.folders import recordings_in
+from brinell.files.contents import listing
+from brinell.files.folders import look_in
 from brinell.files.read import Source, open_recording
 from brinell.models.runtime import load_model
 from brinell.spreadsheet import to_csv
 from brinell.storage import check_writable, write_atomically
+from brinell.wording import as_flag, worded
 
 app = new_app()
 _M_ARENA_MAX = -8
@@ -37,6 +39,7 @@ def diagnose(
     sample_rate: SampleRate = None,
     channels: Channels = None,
     unit: Unit = None,
+    scale: Scale = None,
     rpm: Rpm = None,
     rpm_range: Annotated[
         tuple[float, float] | None, typer.Option(metavar="LOW HIGH", help="Estimate the speed.")
@@ -76,7 +79,8 @@ def diagnose(
 
     def opened(path: Path) -> Source:
         likely = loaded.card.channel_names if loaded else None
-        source = open_recording(path, sample_rate, channels, unit, likely_channels=likely, tachometer=tachometer)
+        source = open_recording(path, sample_rate, channels, unit, scale, likely_channels=likely, tachometer=tachometer)
+        source = source.worded(as_flag)
         return replace(source, rpm=None, speed=None) if rpm or rpm_range else source
 
     normal = learn_baseline(map(opened, _expand(baseline)), nameplate) if baseline else None
@@ -88,7 +92,7 @@ def diagnose(
             found = diagnose_source(source, nameplate, model=loaded, baseline=normal)
         except InputError as error:
             complain(error if path.name in str(error) else f"{path.name}: {error}")
-            rows.append([str(path), "error", *[None] * (len(_COLUMNS) - 3), str(error)])
+            rows.append([str(path), "error", *[None] * (len(_COLUMNS) - 3), worded(str(error), as_flag)])
             failed = True
             continue
         typer.echo(
@@ -109,7 +113,10 @@ def _expand(paths: list[Path], skip: Path | None = None) -> Iterator[Path]:
     is_own = skip and skip.is_file() and skip.read_bytes().startswith(to_csv(_COLUMNS, []))
     for path in paths:
         if path.is_dir():
-            yield from (file for file in recordings_in(path) if not (skip and is_own and file.samefile(skip)))
+            folder = look_in(path)
+            if folder.documents:
+                mention(f"Skipped in {path}, as not recordings: {listing([file.name for file in folder.documents])}.")
+            yield from (file for file in folder.recordings if not (skip and is_own and file.samefile(skip)))
         else:
             yield path
 

@@ -2,12 +2,15 @@
 
 import atexit
 import gc
+import os
 import sys
+from pathlib import Path
 
 import typer
 
 from brinell import extras
 from brinell.errors import BrinellError
+from brinell.wording import as_flag, worded
 
 # Name: module, the extra that it needs, and its line in the help.
 COMMANDS = {
@@ -36,6 +39,7 @@ def main() -> None:
     name = sys.argv[1] if len(sys.argv) > 1 else None
     try:
         if name in COMMANDS:
+            _read_env_file()
             _load(name)(sys.argv[2:], prog_name=f"brinell {name}")
         elif name == "--version":
             print(f"brinell {extras.version()}")
@@ -50,12 +54,25 @@ def main() -> None:
 
 
 def complain(problem: object) -> None:
-    print(f"error: {printable(str(problem))}", file=sys.stderr)
+    print(f"error: {printable(worded(str(problem), as_flag))}", file=sys.stderr)
+
+
+def mention(remark: str) -> None:
+    print(printable(remark), file=sys.stderr)
 
 
 def printable(text: str) -> str:
     """Names from files and messages must not steer the terminal."""
     return "".join(letter if letter.isprintable() or letter == "\n" else "?" for letter in text)
+
+
+def _read_env_file() -> None:
+    """So that a command which `docker compose exec` starts has the same secrets as the service beside it."""
+    if path := os.environ.get("BRINELL_ENV_FILE"):
+        for line in Path(path).read_text("utf-8-sig").splitlines():
+            name, _, value = line.strip().partition("=")
+            if name.startswith("BRINELL_") and not os.environ.get(name):
+                os.environ[name] = value
 
 
 def _load(name: str) -> typer.Typer:

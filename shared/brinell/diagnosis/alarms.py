@@ -64,7 +64,8 @@ def _testimony(diagnosis: Diagnosis) -> dict[AlarmKind, bool]:
     if diagnosis.state == "bad_signal":
         return {"signal": True}
     testimony: dict[AlarmKind, bool] = {"signal": False}
-    if diagnosis.iso_zone:
+    # A sensor that covers only part of the band gives no good zone, yet must be able to clear what it raised.
+    if diagnosis.iso_zone or diagnosis.worst("velocity_rms") is not None:
         testimony["severity"] = diagnosis.iso_zone == "D"
     # Being new to a model says more about the model than about the bearing.
     changed = diagnosis.impact_hz is not None or (diagnosis.baseline is not None and diagnosis.baseline.departed)

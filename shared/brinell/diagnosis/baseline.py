@@ -32,8 +32,8 @@ class Observation(BaseModel):
 
     model_config = ConfigDict(allow_inf_nan=False)
 
-    levels: list[list[float]]
-    """For each channel, in dB: each band's power, then the kurtosis."""
+    levels: list[list[float] | None]
+    """For each channel, in dB: each band's power, then the kurtosis. None if the channel was set aside."""
     shares: list[float]
     """For each part, the root of the share of the vibration that is modulated at its rate."""
     recording: str | None = None
@@ -48,6 +48,8 @@ class Comparison:
     risen: bool
     """Some band is above its usual level, if only a little."""
     grown: list[Part]
+    usual_rms: float
+    """Of the strongest channel, in m/s^2 if the unit is known."""
 
 
 class Normal(BaseModel):
@@ -66,7 +68,13 @@ class Normal(BaseModel):
 
     @cached_property
     def _levels(self) -> tuple[np.ndarray, np.ndarray]:
-        return _centre_and_spread(np.array([seen.levels for seen in self.observations]), 0.1, 1.5)
+        """NaN for a channel that was set aside in most of the observations."""
+        table = np.full((2, self.channels, len(_EDGES)), np.nan)
+        for row in range(self.channels):
+            history = [seen.levels[row] for seen in self.observations if seen.levels[row]]
+            if 2 * len(history) >= len(self.observations):
+                table[:, row] = _centre_and_spread(np.array(history), 0.1, 1.5)
+        return table[0], table[1]
 
     @cached_property
     def _shares(self) -> tuple[np.ndarray, np.ndarray]:
@@ -77,12 +85,23 @@ class Normal(BaseModel):
         """Of each channel, in m/s^2 if the unit is known."""
         return np.sqrt((10 ** (self._levels[0][:, :-1] / 10)).sum(axis=1))
 
-    def is_standstill(self, signal: Signal) -> bool:
-        return bool((signal.moments.rms * unit_scale(signal) < self.rms * 10 ** (-STANDSTILL / 20)).all())
+    def unlearned(self, signal: Signal) -> list[str]:
+        """Those of its channels for which there is no usual level."""
+        usual = self.rms[signal.rows]
+        return [name for name, rms in zip(signal.recording.channels, usual, strict=True) if math.isnan(rms)]
 
-    def compare(self, seen: Observation, channels: tuple[str, ...]) -> Comparison:
-        centre, spread = self._levels
-        change = np.array(seen.levels) - centre
+    def is_standstill(self, signal: Signal) -> bool:
+        shares = signal.moments.rms * unit_scale(signal) / self.rms[signal.rows]
+        shares = shares[np.isfinite(shares)]
+        return bool(len(shares) and shares.max() < 10 ** (-STANDSTILL / 20))
+
+    def compare(self, seen: Observation, channels: tuple[str, ...]) -> Comparison | None:
+        """On the channels that both have; None if there is none."""
+        rows = [row for row, levels in enumerate(seen.levels) if levels and not math.isnan(self.rms[row])]
+        if not rows:
+            return None
+        centre, spread = (table[rows] for table in self._levels)
+        change = np.array([seen.levels[row] for row in rows]) - centre
         excess = np.abs(change) / np.maximum(DEVIATIONS * spread, np.where(change > 0, RISE, FALL))
         channel, band = np.unravel_index(excess.argmax(), excess.shape)
         edges = _EDGES * USABLE * self.sample_rate / 2
@@ -90,10 +109,11 @@ class Normal(BaseModel):
         usual, scatter = self._shares
         return Comparison(
             change=float(change[channel, band]),
-            where=f"{where} on channel {channels[channel]}",
+            where=f"{where} on channel {channels[rows[channel]]}",
             departed=bool(excess.max() > 1),
             risen=bool((change > np.maximum(DEVIATIONS * spread, EARLY_RISE)).any()),
             grown=[part for part, grew in zip(PARTS, seen.shares > usual + 3 * scatter, strict=True) if grew],
+            usual_rms=float(self.rms[rows].max()),
         )
 
 
@@ -114,7 +134,7 @@ class Baseline(BaseModel):
         blank = Normal(
             rpm=rpm,
             sample_rate=recording.sample_rate,
-            channels=len(recording.channels),
+            channels=signal.width,
             has_unit=recording.unit is not None,
             needed=self.needed,
         )
@@ -157,8 +177,10 @@ def observe(signal: Signal, findings: Findings, recording_id: str | None) -> Obs
     held = np.diff(below[channels.astype(int), ends], axis=0)[0]
     # In a wide band, a weak part's modulation would be credited with the energy of the whole band.
     held *= highs - lows < 1.01 * (highs - lows).min(initial=1)
+    decibels = (10 * np.log10(np.c_[power, signal.moments.kurtosis])).round(2).tolist()
+    by_row = dict(zip(signal.rows, decibels, strict=True))
     return Observation(
-        levels=(10 * np.log10(np.c_[power, signal.moments.kurtosis])).round(2).tolist(),
+        levels=[by_row.get(row) for row in range(signal.width)],
         shares=[
             round(math.sqrt((held * findings.parts[p].depths ** 2).max()), 4) if p in findings.parts else 0
             for p in PARTS

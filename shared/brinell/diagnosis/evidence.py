@@ -8,6 +8,7 @@ from brinell.diagnosis.baseline import Comparison
 from brinell.diagnosis.point import Nameplate
 from brinell.diagnosis.quality import Signal
 from brinell.dsp.orders import at_constant_speed, tachometer_speed
+from brinell.errors import InputError
 from brinell.files.contents import find_channel
 from brinell.models.runtime import Opinion
 from brinell.recording import MAX_RPM, Recording
@@ -34,7 +35,7 @@ def with_speed(recording: Recording, nameplate: Nameplate) -> Recording:
     if nameplate.tachometer:
         row = find_channel(recording.channels, nameplate.tachometer)
         speed = recording.samples[row].astype(np.float64)
-        if nameplate.pulses_per_turn and len(speed):
+        if nameplate.pulses_per_turn and len(speed) and np.isfinite(speed).all():
             speed = tachometer_speed(speed, recording.sample_rate, nameplate.pulses_per_turn)
         others = recording.channels[:row] + recording.channels[row + 1 :]
         recording = replace(recording, samples=np.delete(recording.samples, row, axis=0), channels=others, speed=speed)
@@ -43,6 +44,16 @@ def with_speed(recording: Recording, nameplate: Nameplate) -> Recording:
         if speed.max() <= MAX_RPM:
             return replace(recording, rpm=float(speed.mean()), speed=speed)
     return replace(recording, rpm=nameplate.rpm if recording.rpm is None else recording.rpm, speed=None)
+
+
+def without_absent_tachometer(nameplate: Nameplate, channels: tuple[str, ...]) -> Nameplate:
+    """For a recording that need not come from the point's own sensor."""
+    try:
+        if nameplate.tachometer:
+            find_channel(channels, nameplate.tachometer)
+    except InputError:
+        return nameplate.model_copy(update={"tachometer": None})
+    return nameplate
 
 
 def find_signatures(signal: Signal, nameplate: Nameplate) -> tuple[Findings, str | None]:

@@ -1,6 +1,6 @@
 """Is the machine running, and is the signal fit to be analysed?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
 
@@ -18,7 +18,17 @@ HEAVY_CLIPPING = 0.02
 SLIGHT_CLIPPING = 0.0002
 # In g RMS: below the first nothing is turning; below the second, white noise alone is the sensor's own.
 SILENT, SENSOR_NOISE = 0.002, 0.015
+# A channel that swings over fewer steps of its converter than this shows nothing of the machine.
+FEW_STEPS = 6.5
+# With an RMS below this many steps, a channel can often be at its highest or lowest value without being clipped.
+COARSE_STEPS = 3.0
 _LARGEST = 1e18
+
+
+@dataclass(frozen=True)
+class Defect:
+    text: str
+    is_clipping: bool = False
 
 
 @dataclass(frozen=True)
@@ -26,6 +36,29 @@ class Signal:
     """A recording with the measures that several checks share, each taken once."""
 
     recording: Recording
+    kept: tuple[bool, ...] = ()
+    """For each of the sensor's channels, whether it is here. Empty if all are."""
+
+    @cached_property
+    def width(self) -> int:
+        """The sensor's channels, with those that were set aside."""
+        return len(self.kept or self.recording.channels)
+
+    @cached_property
+    def rows(self) -> list[int]:
+        """The place of each channel among the sensor's."""
+        return [row for row in range(self.width) if not self.kept or self.kept[row]]
+
+    def only(self, rows: list[int]) -> "Signal | None":
+        """With just these of the sensor's channels; None for none."""
+        if rows == self.rows:
+            return self
+        if not rows:
+            return None
+        own = [self.rows.index(row) for row in rows]
+        names = tuple(self.recording.channels[index] for index in own)
+        kept = tuple(row in rows for row in range(self.width))
+        return Signal(replace(self.recording, samples=self.samples[own], channels=names), kept)
 
     @cached_property
     def samples(self) -> np.ndarray:
@@ -50,21 +83,21 @@ class Signal:
         return fft.rfftfreq(length, 1 / rate), power_spectrum(self.standard, length)
 
 
-def find_unusable(signal: Signal) -> str | None:
-    """Name what leaves nothing to measure, if anything."""
-    names = signal.recording.channels
-    for name, peak in zip(names, (np.abs(signal.moments.mean) + signal.moments.peak).tolist(), strict=True):
+def find_unusable(signal: Signal) -> dict[int, Defect]:
+    """The channels that leave nothing to measure, by row."""
+    defects, measures = {}, signal.moments
+    peaks = (np.abs(measures.mean) + measures.peak).tolist()
+    for row, name, peak, rms in zip(signal.rows, signal.recording.channels, peaks, measures.rms, strict=True):
         if not peak < _LARGEST:
-            return f"Channel {name} has NaN or infinite samples."
-    for name, rms in zip(names, signal.moments.rms, strict=True):
-        if rms < 1 / _LARGEST:
-            return f"Channel {name} is flat: check the sensor and its cable."
-    return None
+            defects[row] = Defect(f"Channel {name} has more than a few NaN or infinite samples.")
+        elif rms < 1 / _LARGEST:
+            defects[row] = Defect(f"Channel {name} is flat: check the sensor and its cable.")
+    return defects
 
 
 def find_standstill(signal: Signal) -> str | None:
     """Say why the machine seems to have stopped, if it does."""
-    if signal.moments.counts.max() < 6.5:
+    if signal.moments.counts.max() < FEW_STEPS or _is_converter_noise(signal):
         return "The signal stays within a few steps of the converter."
     if not signal.recording.unit:
         return None
@@ -76,29 +109,32 @@ def find_standstill(signal: Signal) -> str | None:
     return None
 
 
-def find_defect(signal: Signal) -> str | None:
-    """Name a fault of the sensor or its wiring in a usable signal, if there is one."""
+def find_defects(signal: Signal) -> dict[int, Defect]:
+    """Faults of the sensor or its wiring in usable channels, by row."""
     recording, measures = signal.recording, signal.moments
-    n = len(recording)
-    for name, at_limits, repeats in zip(recording.channels, measures.at_limits, measures.repeats, strict=True):
-        if repeats > max(n / 20, 64):
-            return f"Channel {name} is flat for {repeats / recording.sample_rate:.2g} s: the sensor dropped out."
-        if at_limits > HEAVY_CLIPPING * n:
-            return f"Channel {name} is heavily clipped ({at_limits / n:.0%} of samples): widen the sensor's range."
+    n, coarse, drift = len(recording), _is_coarse(signal), _drift(signal)
+    defects = {}
+    for index, (row, name) in enumerate(zip(signal.rows, recording.channels, strict=True)):
+        at_limits, repeats = measures.at_limits[index], measures.repeats[index]
+        if measures.counts[index] < FEW_STEPS:
+            defects[row] = Defect(f"Channel {name} stays within a few steps of the converter.")
+        elif repeats > max(n / 20, 64):
+            seconds = repeats / recording.sample_rate
+            defects[row] = Defect(f"Channel {name} is flat for {seconds:.2g} s: the sensor dropped out.")
+        elif drift[index] > 0.5:
+            defects[row] = Defect(
+                f"Channel {name} is mostly a low-frequency slope, a sign of a bad cable, an overload or a sensor "
+                "that has not settled."
+            )
+        elif at_limits > HEAVY_CLIPPING * n and not coarse[index]:
+            text = f"Channel {name} is heavily clipped ({at_limits / n:.0%} of samples): widen the sensor's range."
+            defects[row] = Defect(text, is_clipping=True)
     for a, b in combinations(range(len(recording.channels)), 2):
         alike = abs(measures.kurtosis[a] - measures.kurtosis[b]) < 1e-6
         if alike and np.allclose(signal.standard[a], signal.standard[b], atol=1e-5):
-            return f"Channels {recording.channels[a]} and {recording.channels[b]} are duplicates: check the wiring."
-    # Means over two turns, or a tenth of a second, keep only what is slower than anything the shaft does.
-    block = max(2, int(recording.sample_rate * max(0.1, 120 / recording.rpm if recording.rpm else 0)))
-    if n >= 4 * block:
-        drift = signal.standard[:, : n // block * block].reshape(len(signal.standard), -1, block).mean(axis=2)
-        if (shares := drift.var(axis=1)).max() > 0.5:
-            return (
-                f"Channel {recording.channels[shares.argmax()]} is mostly a low-frequency slope, a sign of a bad "
-                "cable, an overload or a sensor that has not settled."
-            )
-    return None
+            text = f"Channel {recording.channels[b]} duplicates {recording.channels[a]}: check the wiring."
+            defects.setdefault(signal.rows[b], Defect(text))
+    return defects
 
 
 def remarks(signal: Signal) -> list[str]:
@@ -110,6 +146,30 @@ def remarks(signal: Signal) -> list[str]:
         )
         if at_limits >= max(3, SLIGHT_CLIPPING * n) and counts > 100
     ]
+
+
+def _is_coarse(signal: Signal) -> np.ndarray:
+    """For each channel, whether it moves by only a few steps of the converter."""
+    measures = signal.moments
+    return measures.rms < COARSE_STEPS * measures.step
+
+
+def _is_converter_noise(signal: Signal) -> bool:
+    """Every channel is coarse and white, and one hardly leaves its last digit or two."""
+    measures = signal.moments
+    idle = (measures.rms < measures.step) | (measures.at_limits > HEAVY_CLIPPING * len(signal.recording))
+    return bool(_is_coarse(signal).all() and idle.any() and _is_white(signal.spectrum[1]))
+
+
+def _drift(signal: Signal) -> np.ndarray:
+    """Each channel's share of variance that is slower than anything the shaft does."""
+    recording = signal.recording
+    # Means over two turns, or a tenth of a second, keep only that.
+    block = max(2, int(recording.sample_rate * max(0.1, 120 / recording.rpm if recording.rpm else 0)))
+    blocks = len(recording) // block
+    if blocks < 4:
+        return np.zeros(len(recording.channels))
+    return signal.standard[:, : blocks * block].reshape(-1, blocks, block).mean(axis=2).var(axis=1)
 
 
 def _is_white(power: np.ndarray) -> bool:

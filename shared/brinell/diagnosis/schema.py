@@ -33,6 +33,7 @@ class Indicators(_Finite):
     velocity_rms: float | None = None
     """In mm/s over 10 to 1,000 Hz; null if the unit is unknown."""
     iso_zone: Zone | None = None
+    """Where the velocity is only a lower bound, it is C, D or null."""
 
 
 class ModelName(BaseModel):

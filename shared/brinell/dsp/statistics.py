@@ -16,7 +16,9 @@ class Moments(NamedTuple):
     kurtosis: np.ndarray
     """3 for Gaussian noise."""
     counts: np.ndarray
-    """The range in steps of the converter, judged by the smallest step between two samples."""
+    """The range in steps of the converter."""
+    step: np.ndarray
+    """The converter's, judged by the smallest step between two samples."""
     at_limits: np.ndarray
     """Samples that repeat the highest or the lowest value."""
     repeats: np.ndarray
@@ -31,12 +33,12 @@ def moments(signal: np.ndarray) -> Moments:
 @jit
 def _moments(signal: np.ndarray, lowest: np.ndarray, highest: np.ndarray) -> np.ndarray:
     channels, n = signal.shape
-    table = np.zeros((7, channels))
+    table = np.zeros((8, channels))
     for c in range(channels):
         x, low, high = signal[c], lowest[c], highest[c]
         swing = high - low
         if swing == 0:
-            table[0, c], table[6, c] = low, n
+            table[0, c], table[7, c] = low, n
             continue
         mean = second = fourth = 0.0
         at_limits = -2
@@ -56,5 +58,6 @@ def _moments(signal: np.ndarray, lowest: np.ndarray, highest: np.ndarray) -> np.
             run = 1 if step else run + 1
             longest = max(longest, run)
         rms, peak = swing * np.sqrt(second / n), max(high - mean, mean - low)
-        table[:, c] = (mean, rms, peak, n * fourth / second**2, swing / smallest, float(at_limits), float(longest))
+        kurtosis = n * fourth / second**2
+        table[:, c] = (mean, rms, peak, kurtosis, swing / smallest, smallest, float(at_limits), float(longest))
     return table

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from brinell.dsp.gaps import bridged
 from brinell.errors import InputError
 from brinell.files.contents import Column
 
@@ -51,9 +52,13 @@ def read_clock(counters: list[Column]) -> Clock:
     if not times and len(counters) != 1:
         return Clock(None, [])
     column = max(times or counters, key=lambda column: len(np.unique(column.values[:2000])))
-    stamps = np.asarray(column.values[:], np.float64)
+    given = np.asarray(column.values[:], np.float64)
+    stamps = bridged(given)
     if column.flaw or not np.isfinite(stamps.sum()):
-        raise InputError(column.flaw or f"column {column.name} has a time that is NaN or infinite; mend that line")
+        raise InputError(column.flaw or f"column {column.name} has a time that is NaN or infinite; mend such lines")
+    # A time that is missing at either end cannot be told from its neighbours.
+    first, after_last = int(np.isfinite(given).argmax()), int(np.isfinite(given[::-1]).argmax())
+    stamps = stamps[first : len(stamps) - after_last]
     steps = np.diff(stamps)
     if np.mean(steps[:_LOOKED_AT] < 0) > 0.5:
         raise InputError(f"column {column.name} runs backwards; sort the rows by it, earliest first")
@@ -65,14 +70,13 @@ def read_clock(counters: list[Column]) -> Clock:
     rounded = np.mean((forward > 1.5 * usual) & (forward < 2.5 * usual)) > 0.01
     is_index = bool(_INDEX_NAME.fullmatch(column.name)) and not times
     jumps = np.flatnonzero((steps > (2.5 if rounded else 1.5) * usual) | ((steps < 0) & (not is_index)))
+    gaps = (first + jumps + 1).tolist()
     seconds = stamps[-1] - stamps[0] - steps[jumps].sum()
     if is_index or not seconds > 0 or (np.mean(steps[:_LOOKED_AT] == 0) > 0.01 and seconds < 200 * usual):
-        return Clock(None, (jumps + 1).tolist())
+        return Clock(None, gaps)
     rate = (len(steps) - len(jumps)) / seconds
     scale = _unit(column) or _epoch_unit(stamps[0]) or (1 if rate >= _LOWEST_RATE else None)
-    return Clock(
-        _tidy(rate / scale, np.ptp(forward) * (len(jumps) + 1) / seconds) if scale else None, (jumps + 1).tolist()
-    )
+    return Clock(_tidy(rate / scale, np.ptp(forward) * (len(jumps) + 1) / seconds) if scale else None, gaps)
 
 
 def _unit(column: Column) -> float | None:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from brinell.errors import InputError
+from brinell.files.quantity import Likeness
 
 ChannelChoice = str | Sequence[str | int]
 
@@ -18,7 +19,7 @@ MAX_STREAMED_BYTES = 16 * 2**30
 MAX_COLUMNS = 256
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Column:
     name: str
     values: Any
@@ -28,6 +29,10 @@ class Column:
     sample_rate: float | None = None
     flaw: str | None = None
     """Why it cannot be used, which matters only if it is chosen."""
+    likeness: Likeness | None = None
+    """Where the format says that it is acceleration, whatever its name."""
+    calibration: float | None = None
+    """The m/s^2 that a value of 1 stands for."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,13 @@ class Contents:
     unit: str | None = None
     vibration: list[str] = field(default_factory=list)
     """The columns to take by default, if the layout says which they are."""
+    unread: list[str] = field(default_factory=list)
+    """Columns that look like channels, but gave no numbers."""
+    breaks: list[int] = field(default_factory=list)
+    """Samples that may not follow on from the one before."""
+    full_scale: int | None = None
+    """If the values are shares of full scale: the counts in it, or 1 where there are no counts."""
+    remarks: list[str] = field(default_factory=list)
 
 
 def check_unpacked(size: int) -> None:
@@ -82,7 +94,7 @@ def find_channel(names: Sequence[str], wanted: str) -> int:
         raise InputError(
             f"channel {wanted!r} could be {listing([names[i] for i in matches])}; give the full name or number"
         )
-    raise InputError(f"no channel {wanted!r}; there is {listing(names)}. Choose with --channels")
+    raise InputError(f"no channel {wanted!r}; there is {listing(names)}. Choose among those")
 
 
 def listing(names: Sequence[str]) -> str:

@@ -2,17 +2,28 @@
 
 import csv
 import re
+import unicodedata
 from collections import Counter
 from dataclasses import dataclass
+from itertools import islice
 
 import charset_normalizer
 
 from brinell.errors import InputError
+from brinell.files.quantity import is_unit
 
 SPACES = " "
 _NUMBER = re.compile(r"[-+−]?((\d[\d.,]*|[.,]\d+)(e[-+]?\d+)?|nan|inf(inity)?)", re.I)
 _STAMP = re.compile(r"(\d{1,4}[-/.]\d\d?[-/.]\d{1,4}[T ])?\d\d?:\d\d(:\d\d)?([.,]\d+)?(Z|[-+]\d\d:?\d\d)?")
+_CELL_UNIT = re.compile(r"(?<=\d) ?([^\W\d][^\s,;|\"]*|[%°][^\s,;|\"]*)(?=[\s,;|\"]|$)")
+# A spreadsheet may write -1.5 as (1.5) or 1.5-.
+_ACCOUNTANTS_MINUS = re.compile(r'(?<![^\s,;|"])\((\d[\d.,]*)\)(?![^\s,;|"])|(\d)-(?![^\s,;|"])')
 _JUDGED_LINES = 200
+_NO_NUMBERS = (
+    "the file holds no series of numbers; save the samples with a column for each channel and a row for each time"
+)
+# A power cut leaves NULs in the middle of a log, but text never starts with them.
+_TEXT_START = 128
 
 
 @dataclass(frozen=True)
@@ -23,13 +34,19 @@ class Dialect:
     """The index of the first line of samples."""
     kinds: str
     """A letter for each column: n for numbers, t for times of day, x for text, - for nothing."""
+    cell_units: dict[int, str]
+    """For the columns whose cells read as `0.21 g`."""
+    typical: list[str]
+    """The cells of one row of samples."""
+    numbered: set[int]
+    """The columns in which a tenth or more of the cells are numbers."""
 
 
 def decode(content: bytes) -> tuple[str, str]:
     """The text and its encoding, among those that spreadsheets and editors save."""
     match = charset_normalizer.from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
-    if match is None or "\0" in str(match):
-        raise InputError("it is not text, and its name does not end as a known format's does")
+    if match is None or "\0" in str(match)[:_TEXT_START]:
+        raise InputError("it is not text, nor named as another format that is read; export it as CSV")
     return str(match), match.encoding
 
 
@@ -41,22 +58,30 @@ def cells(line: str, separator: str) -> list[str]:
 
 def sniff(lines: list[str]) -> Dialect:
     """Judge by the last of ``lines``, which lie past any preamble."""
-    sample = [line for line in lines if re.search(r"\d", line)][-_JUDGED_LINES:]
-    sample = sample[len(sample) // 2 :] if len(sample) < _JUDGED_LINES else sample
-    if not sample:
-        raise InputError("the file holds no series of numbers")
+    if any(line != _plain(line) for line in _sample(lines)):
+        lines = list(map(_plain, lines))
+    as_written = _sample(lines)
+    if units := _units_in_cells(as_written):
+        lines = [_CELL_UNIT.sub(lambda found: "" if found[1] in units else found[0], line) for line in lines]
+    sample = _sample(lines)
     separator = _separator(sample, lines)
-    kinds = Counter(_kinds(cells(line, separator)) for line in sample).most_common(1)[0][0]
+    sampled = [_kinds(cells(line, separator)) for line in sample]
+    kinds = Counter(sampled).most_common(1)[0][0]
     if "n" not in kinds:
-        raise InputError("the file holds no series of numbers")
+        raise InputError(_NO_NUMBERS)
+    counts = Counter(number for own in sampled for number, kind in enumerate(own) if kind == "n")
+    numbered = {number for number, count in counts.items() if 10 * count >= len(sampled)}
     rows: list[str] = []
     for line in lines:
-        rows.append(_kinds(cells(line, separator)))
+        own = _kinds(cells(line, separator))
+        # A last column that has a number only now and then does not make its row another kind.
+        rows.append(kinds if own.startswith(kinds) and len(own) - 1 in numbered else own)
         if rows[-8:] == [kinds] * 8:
             break
     first = _first_row(rows, kinds)
-    if first > 1 and not rows[first - 2] and _is_damaged_row(cells(lines[first - 1], separator), len(kinds)):
-        first -= 1
+    if first > 1 and not rows[first - 2]:
+        above, row = (cells(line, separator) for line in lines[first - 2 : first])
+        first -= _is_damaged_row(row, above, len(kinds))
     if (
         first + 1 < len(lines)
         and cells(lines[first], separator) == [str(n) for n in range(len(kinds))]
@@ -66,7 +91,32 @@ def sniff(lines: list[str]) -> Dialect:
     numbers = [
         cell for line in sample for cell in cells(line, separator) if _NUMBER.fullmatch(cell) or _STAMP.fullmatch(cell)
     ]
-    return Dialect(separator, _has_decimal_commas(numbers), first, kinds)
+    usual = as_written[sampled.index(kinds)]
+    typical = cells(_CELL_UNIT.sub(lambda found: found[1] if found[1] in units else found[0], usual), separator)
+    cell_units = {
+        number: found[1]
+        for number, cell in enumerate(typical[: len(kinds)])
+        if kinds[number] == "n" and (found := _CELL_UNIT.search(cell)) and found[1] in units
+    }
+    return Dialect(separator, _has_decimal_commas(numbers), first, kinds, cell_units, typical, numbered)
+
+
+def _plain(line: str) -> str:
+    """With ordinary digits, and without the signs that stand elsewhere than before their numbers."""
+    return _ACCOUNTANTS_MINUS.sub(r"\1\2", unicodedata.normalize("NFKC", line))
+
+
+def _sample(lines: list[str]) -> list[str]:
+    sample = list(islice((line for line in reversed(lines) if re.search(r"\d", line)), _JUDGED_LINES))[::-1]
+    if not sample:
+        raise InputError(_NO_NUMBERS)
+    return sample[len(sample) // 2 :] if len(sample) < _JUDGED_LINES else sample
+
+
+def _units_in_cells(sample: list[str]) -> set[str]:
+    """Those that follow a number in most lines."""
+    counts = Counter(unit for line in sample for unit in set(_CELL_UNIT.findall(line)))
+    return {unit for unit, count in counts.items() if 2 * count > len(sample) and is_unit(unit)}
 
 
 def _kinds(row: list[str]) -> str:
@@ -87,10 +137,13 @@ def _first_row(rows: list[str], kinds: str) -> int:
     return rows.index(kinds)
 
 
-def _is_damaged_row(row: list[str], width: int) -> bool:
-    """Samples with one bad cell must be reported, not taken for the header. Headers hold no fractions."""
-    fractions = [cell for cell in row if _NUMBER.fullmatch(cell) and re.search("[.,]", cell)]
-    return len(row) == width and len(fractions) == width - 1 > 1
+def _is_damaged_row(row: list[str], above: list[str], width: int) -> bool:
+    """Samples with one bad cell are not the header: headers hold no fractions, and do not follow a row of names."""
+    numbers = [cell for cell in row if _NUMBER.fullmatch(cell)]
+    if len(row) != width or len(numbers) != width - 1 or not numbers:
+        return False
+    follows_names = len(above) == width and all(above)
+    return follows_names or (len(numbers) > 1 and all(re.search("[.,]", cell) for cell in numbers))
 
 
 def _separator(sample: list[str], lines: list[str]) -> str:
@@ -104,7 +157,7 @@ def _separator(sample: list[str], lines: list[str]) -> str:
     if (
         not all(pairs)
         and all(re.fullmatch(r"[-\d,]+", line) for line in unquoted)
-        and re.search(r",0\d", "".join(unquoted))
+        and sum(bool(re.search(r",0\d", line)) for line in unquoted) > 1  # A torn line may have one.
     ):
         raise InputError(
             "commas both part the columns and mark the decimals; save it with semicolons or decimal points"

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 
+from brinell.files.quantity import is_unit
 from brinell.units import known_unit
 
 _NUMBER = r"[^\w\n]{1,12}(\d+(?:[ .,]\d+)*(?:e[-+]?\d+)?)[^\w\n]{0,3}(\w*)"
@@ -11,22 +12,24 @@ _RATE = re.compile(r"(?:sampl(?:e|ing)[ _]?(?:rate|freq\w*)|\bfs|\bodr|abtastrat
 _INTERVAL = re.compile(r"(?:delta_x|\bdt|sampl(?:e|ing)[ _]?(?:interval|period))" + _UNIT_IN_KEY + _NUMBER, re.I)
 _RPM = re.compile(r"(?:\brpm|\bspeed)" + _UNIT_IN_KEY + _NUMBER, re.I)
 _UNIT = re.compile(r"\bunits?[\"' ]*[:=,;\t][\"' ]*([^\s,;\"']+)[\s,;\"']*$", re.I | re.M)
+_RANGE = re.compile(r"(?:±|\+/?-)? *\d+(?:\.\d+)? *g", re.I)
 _FACTORS = {"khz": 1e3, "ms": 1e-3, "us": 1e-6, "μs": 1e-6}
 
 
 def name_and_unit(heading: str) -> tuple[str, str | None]:
-    """`x (g)`, `x [m/s²]` and `acc_x_mg` carry a unit."""
+    """`x (g)`, `x [m/s²]` and `acc_x_mg` carry a unit. `X (40g)` has a range, which tells it from `X (8g)`."""
     heading = unicodedata.normalize("NFKC", heading)
     heading = heading.strip().lstrip("#% ") or heading.strip()
     if (found := re.fullmatch(r"(.+?) *[(\[]([^()\[\]]+)[)\]]", heading)) and is_unit(found[2]):
         return found[1], found[2].strip()
+    if found and is_range(found[2]):
+        return heading, "g"
     return heading, known_unit(heading.rpartition("_")[2]) if "_" in heading else None
 
 
-def is_unit(cell: str) -> bool:
-    plain = cell.strip("[]() ").casefold()
-    others = "s sec seconds ms us μs ns v mv n nm a % rpm hz °c degc °f bar mm/s in/s counts -"
-    return bool(known_unit(plain)) or plain in others.split()
+def is_range(text: str) -> bool:
+    """An accelerometer's, such as `±16 g`."""
+    return bool(_RANGE.fullmatch(text.strip("[]() ")))
 
 
 def stated_facts(lines: list[str]) -> tuple[float | None, float | None, str | None]:

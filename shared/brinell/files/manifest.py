@@ -2,6 +2,7 @@
 
 import csv
 import io
+import logging
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -11,12 +12,14 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from brinell.bearing import BearingText, LabelFault
 from brinell.errors import InputError, explain
 from brinell.files.dialect import cells, decode
-from brinell.files.read import read_recording
+from brinell.files.read import open_recording
 from brinell.recording import MAX_RPM, Recording
 from brinell.spreadsheet import from_cell
 from brinell.units import Unit
+from brinell.wording import as_manifest_column, worded
 
 MAX_MANIFEST_BYTES = 16 * 2**20
+log = logging.getLogger(__name__)
 
 
 class Row(BaseModel):
@@ -30,17 +33,23 @@ class Row(BaseModel):
     sample_rate: float | None = Field(None, gt=0)
     channels: str | None = None
     unit: Unit | None = None
+    scale: float | None = None
     rpm: float | None = Field(None, gt=0, le=MAX_RPM)
     bearing: BearingText | None = None
     specimen: str | None = None
     condition: str | None = None
 
     def read(self) -> Recording:
+        """Of a file with gaps in time, the longest stretch."""
         try:
-            recording = read_recording(self.file, self.sample_rate, self.channels, self.unit)
+            source = open_recording(self.file, self.sample_rate, self.channels, self.unit, self.scale)
+            recording = source.worded(as_manifest_column).read(*source.longest_run)
         except InputError as error:
-            cause = str(error).replace("with --sample-rate", "in a sample_rate column")
-            raise InputError(f"{self.place}: {cause.replace('with --channels', 'in a channels column')}") from error
+            raise InputError(f"{self.place}: {worded(str(error), as_manifest_column)}") from error
+        if len(source.runs) > 1:
+            log.warning(
+                "%s: the file has gaps in time; its longest stretch, %.3g s, is used.", self.place, recording.seconds
+            )
         return replace(recording, rpm=self.rpm or recording.rpm)
 
 
@@ -86,8 +95,8 @@ def _row(path: Path, line: int, keys: list[str], row: list[str]) -> Row:
         values["file"] = str(path.parent / values["file"].replace("\\", "/"))
     if "fault" in values:
         values["fault"] = _word(values["fault"])
-    for key in values.keys() & {"sample_rate", "rpm"}:
-        if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", values[key]):
+    for key in values.keys() & {"sample_rate", "rpm", "scale"}:
+        if key != "scale" and re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", values[key]):
             raise InputError(f"{place}: {key} {values[key]!r} may have a thousands separator; write it without one")
         values[key] = re.sub(r"\s|[.,](?=\d{3}[.,])", "", values[key]).replace(",", ".")
     try:

@@ -1,52 +1,23 @@
 """The one reader behind the command line, manifests and uploads."""
 
-import re
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from os import PathLike
 from pathlib import Path
 
 import numpy as np
 
-from brinell import extras
-from brinell.dsp.checks import MAX_CHANNELS
+from brinell.dsp.gaps import bridged
 from brinell.errors import InputError
-from brinell.files.clock import is_counter, read_clock
-from brinell.files.contents import (
-    MAX_LOADED_BYTES,
-    MAX_STREAMED_BYTES,
-    ChannelChoice,
-    Column,
-    Contents,
-    channel_list,
-    find_channel,
-    listing,
-)
+from brinell.files.choice import Choice, choose, present
+from brinell.files.clock import Clock, read_clock
+from brinell.files.contents import MAX_LOADED_BYTES, ChannelChoice, Column, Contents, channel_list
+from brinell.files.formats import naming, read_contents
+from brinell.files.scaling import settle_scaling
 from brinell.recording import Recording
-from brinell.units import SCALES, known_unit, parse_unit
-
-# Suffix: module, function and extra. Each loads only when a file needs it; anything else is read as text.
-_READERS = {
-    ".mat": ("arrays", "read_mat", None),
-    ".npz": ("arrays", "read_npz", None),
-    ".npy": ("arrays", "read_npy", None),
-    ".wav": ("wav", "read_wav", None),
-    ".parquet": ("parquet", "read_parquet", None),
-    ".xlsx": ("xlsx", "read_xlsx", "formats"),
-    ".tdms": ("tdms", "read_tdms", "formats"),
-    ".uff": ("uff", "read_uff", "formats"),
-    ".unv": ("uff", "read_uff", "formats"),
-}
-_STREAMED = (".wav", ".npy")
-_SPEED = re.compile(r"(.*[ _.])?rpm|speed", re.I)
-_NOT_VIBRATION = re.compile(
-    r"(.*[ _.])?(temp(erature)?|battery|rssi|status|label|class|load|torque|current"
-    r"|id|sample_?rate|fs|tacho?(meter)?)([ _].*)?",
-    re.I,
-)
-_OTHER_UNITS = {"rpm", "°c", "degc", "°f", "%", "hz", "a", "nm", "bar"}
+from brinell.units import parse_unit
+from brinell.wording import Wording, worded
 
 
 @dataclass(frozen=True)
@@ -64,25 +35,28 @@ class Source:
     """Start and stop of each stretch that has no gap in time."""
     remarks: list[str]
 
+    @property
+    def channels(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns)
+
+    @property
+    def longest_run(self) -> tuple[int, int]:
+        return max(self.runs, key=lambda run: run[1] - run[0])
+
+    def worded(self, wording: Wording) -> "Source":
+        return replace(self, remarks=[worded(remark, wording) for remark in self.remarks])
+
     def read(self, start: int, stop: int) -> Recording:
-        with _naming(self.name):
+        with naming(self.name):
             if 8 * (stop - start) * len(self.columns) > 2 * MAX_LOADED_BYTES:
-                raise InputError("it is too long to load whole; brinell.open_recording reads it a stretch at a time")
+                raise InputError("it is too long to load whole; split it, or diagnose it a stretch at a time")
             samples = np.empty((len(self.columns), stop - start))
             for row, column, factor in zip(samples, self.columns, self.factors, strict=True):
                 np.multiply(column.values[start:stop], factor, out=row, dtype=np.float64)
             speed = np.asarray(self.speed.values[start:stop], np.float64) if self.speed else None
             return Recording(
-                samples, self.sample_rate, tuple(c.name for c in self.columns), self.unit, self.rpm, speed=speed
+                samples, self.sample_rate, self.channels, self.unit, self.rpm, speed=speed, remarks=tuple(self.remarks)
             )
-
-    def whole(self) -> Recording:
-        if len(self.runs) > 1:
-            raise InputError(
-                f"{self.name}: its time column has {len(self.runs) - 1} gap(s), the first after sample "
-                f"{self.runs[0][1]:,}, and samples across a gap are never joined; cut the file there"
-            )
-        return self.read(*self.runs[0])
 
 
 def read_recording(
@@ -90,12 +64,19 @@ def read_recording(
     sample_rate: float | None = None,
     channels: ChannelChoice | None = None,
     unit: str | None = None,
+    scale: float | None = None,
 ) -> Recording:
     """Read a file. Arguments override what it says; the rate is never guessed.
 
-    ``channels`` takes names, the ends of names or 1-based column numbers.
+    ``channels`` takes names, the ends of names or 1-based column numbers. ``scale`` multiplies each sample.
     """
-    return open_recording(path, sample_rate, channels, unit).whole()
+    source = open_recording(path, sample_rate, channels, unit, scale)
+    if len(source.runs) > 1:
+        raise InputError(
+            f"{source.name}: it has {len(source.runs) - 1} gap(s) in time, the first after sample "
+            f"{source.runs[0][1]:,}, and samples across a gap are never joined; use brinell.open_recording"
+        )
+    return source.read(*source.runs[0])
 
 
 def open_recording(
@@ -103,142 +84,67 @@ def open_recording(
     sample_rate: float | None = None,
     channels: ChannelChoice | None = None,
     unit: str | None = None,
+    scale: float | None = None,
     *,
     likely_channels: list[str] | None = None,
     tachometer: str | None = None,
+    likely_tachometer: str | None = None,
 ) -> Source:
-    """The same for a long file, or one with gaps. With no ``channels``, ``likely_channels`` apply if present."""
+    """The same for a long file, or one with gaps. What is ``likely`` applies if the file has it.
+
+    A tachometer becomes the last channel, under the name by which it was asked for.
+    """
     path = Path(path)
     unit = parse_unit(unit) if unit else None
-    with _naming(path.name):
-        contents = _read_contents(path)
-        counters = [column for column in contents.columns if is_counter(column) and not _is_speed(column)]
-        columns = _choose(contents, counters, channel_list(channels or []) or _present(contents, likely_channels))
-        if tachometer:
-            pulses = contents.columns[find_channel([c.name for c in contents.columns], tachometer)]
-            columns = [column for column in columns if column is not pulses] + [pulses]
-        length = _common_length(columns)
-        clock = read_clock([column for column in counters if len(column.values) == length])
-        stated = columns[0].sample_rate or contents.sample_rate or clock.sample_rate
-        remarks = []
-        if sample_rate is None and stated is None:
-            raise InputError(_no_rate(counters))
-        if sample_rate is None and stated and clock.sample_rate and abs(stated / clock.sample_rate - 1) > 0.02:
-            raise InputError(
-                f"it states {stated:g} Hz, but its times give {clock.sample_rate:g} Hz; settle it with --sample-rate"
-            )
-        if sample_rate and stated and abs(sample_rate / stated - 1) > 0.01:
-            remarks.append(f"The file says {stated:g} Hz; the {sample_rate:g} Hz that was given is used.")
-        if clock.gaps:
-            remarks.append(f"Its time column has {len(clock.gaps)} gap(s); the stretches between were judged apart.")
-        own_unit, factors = _common_unit(columns, contents, tachometer is not None)
-        speed = next((c for c in contents.columns if _is_speed(c) and len(c.values) == length and not c.flaw), None)
-        rpm = float(np.abs(speed.values[:]).mean()) if speed and length else contents.rpm
+    if scale is not None and not 0 < abs(scale) < math.inf:
+        raise InputError(f"`scale` must be a number other than 0, not {scale:g}")
+    with naming(path.name):
+        contents = read_contents(path)
+        wanted = channel_list(channels or []) or present(contents, likely_channels)
+        choice = choose(contents, wanted, tachometer, likely_tachometer)
+        length = len(choice.vibration[0].values)
+        clock = read_clock([column for column in choice.counters if len(column.values) == length])
+        rate, on_the_rate = _settle_rate(sample_rate, choice, contents, clock)
+        scaling = settle_scaling(choice.vibration, contents, unit, scale)
+        # A time column knows better than a header whether the recording goes on.
+        breaks = [] if clock.sample_rate else [row for row in contents.breaks if row < length]
+        gaps = sorted({*clock.gaps, *breaks})
+        on_gaps = gaps and f"It has {len(gaps)} gap(s) in time; the stretches between were judged apart."
+        pulses = [replace(choice.pulses, name=tachometer or likely_tachometer or "")] if choice.pulses else []
         source = Source(
             path.name,
-            columns,
-            factors,
-            stated if sample_rate is None else sample_rate,  # type: ignore[arg-type]
-            unit or own_unit,
-            rpm,
-            speed,
-            list(pairwise([0, *clock.gaps, length])),
-            remarks,
+            choice.vibration + pulses,
+            scaling.factors + [1.0] * len(pulses),
+            rate,
+            scaling.unit,
+            _mean_speed(choice.speed) if choice.speed else contents.rpm,
+            choice.speed,
+            list(pairwise([0, *gaps, length])),
+            [text for text in (*choice.remarks, scaling.remark, on_the_rate, on_gaps, *contents.remarks) if text],
         )
     source.read(0, 0)  # A bad rate or speed is refused here.
     return source
 
 
-@contextmanager
-def _naming(name: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from error
-    except Exception as error:  # Each library has its own errors for a damaged file.
-        cause = str(error).strip().partition("\n")[0][:200] or type(error).__name__
-        raise InputError(f"{name}: the file is damaged or not what its name says ({cause})") from error
-
-
-def _read_contents(path: Path) -> Contents:
-    if not path.is_file():
-        raise InputError(f"there is no such file in {path.parent}")
-    suffix, size = path.suffix.casefold(), path.stat().st_size
-    limit = MAX_STREAMED_BYTES if suffix in _STREAMED else MAX_LOADED_BYTES
-    if not size:
-        raise InputError("the file is empty")
-    if size > limit:
-        raise InputError(f"it is {size >> 20:,} MB, and the limit for this format is {limit >> 20:,} MB; split it")
-    module, function, extra = _READERS.get(suffix, ("text", "read_text", None))
-    return getattr(extras.load(f"brinell.files.{module}", extra), function)(path)
-
-
-def _is_speed(column: Column) -> bool:
-    return (column.unit or "").casefold() == "rpm" or column.name.casefold().endswith("rpm")
-
-
-def _present(contents: Contents, wanted: list[str] | None) -> list[str]:
-    """Numbers say nothing about another file's layout, so only names carry over."""
-    names = [column.name.casefold() for column in contents.columns]
-    found = wanted and all(not w.isdecimal() and any(n.endswith(w.casefold()) for n in names) for w in wanted)
-    return wanted if wanted and found else contents.vibration
-
-
-def _choose(contents: Contents, counters: list[Column], wanted: list[str]) -> list[Column]:
-    names = [column.name for column in contents.columns]
-    if " ".join(wanted) in names:  # One name with spaces in it, given without quotes.
-        wanted = [" ".join(wanted)]
-    columns = [contents.columns[find_channel(names, name)] for name in wanted] or _vibration(contents, counters)
-    if not columns:
-        raise InputError("the file holds no series of numbers that could be vibration")
-    for column in columns:
-        if any(column is counter for counter in counters):
-            raise InputError(
-                f"column {column.name} is a time or an index, not vibration; choose others with --channels"
-            )
-        if column.flaw:
-            raise InputError(column.flaw)
-    if len(columns) > MAX_CHANNELS:
-        raise InputError(f"it has {len(columns)} channels, and the limit is {MAX_CHANNELS}; choose with --channels")
-    return columns
-
-
-def _vibration(contents: Contents, counters: list[Column]) -> list[Column]:
-    longest = max((len(column.values) for column in contents.columns), default=0)
-    clock_ends = max((n for n, c in enumerate(contents.columns) if any(c is other for other in counters)), default=-1)
-    columns = []
-    for number, column in enumerate(contents.columns):
-        if len(column.values) < min(16, max(longest, 1)) or any(column is counter for counter in counters):
-            continue
-        if (
-            _SPEED.fullmatch(column.name)
-            or _NOT_VIBRATION.fullmatch(column.name)
-            or (column.unit or "").casefold() in _OTHER_UNITS
-        ):
-            continue
-        # Hours and minutes stand before the fine part of a clock, and hardly move.
-        if number > clock_ends or not column.name.isdecimal() or np.count_nonzero(np.diff(column.values[:2000])) > 20:
-            columns.append(column)
-    return columns
-
-
-def _common_length(columns: list[Column]) -> int:
-    if len({(len(column.values), column.sample_rate) for column in columns}) > 1:
+def _settle_rate(given: float | None, choice: Choice, contents: Contents, clock: Clock) -> tuple[float, str | None]:
+    """The rate, and a remark if the file says another."""
+    stated = choice.vibration[0].sample_rate or contents.sample_rate or clock.sample_rate
+    if given is not None:
+        differs = stated and abs(given / stated - 1) > 0.01
+        return given, f"The file says {stated:g} Hz; the {given:g} Hz that was given is used." if differs else None
+    if not stated:
+        counter = choice.counters[-1].name if choice.counters else None
+        found = f" (column {counter} counts up, but has no unit or is too rounded)" if counter else ""
+        raise InputError(f"the file does not state its sample rate{found}; give it as `sample_rate`")
+    if clock.sample_rate and abs(stated / clock.sample_rate - 1) > 0.02:
         raise InputError(
-            f"the channels {listing([c.name for c in columns])} differ in length or rate; choose with --channels"
+            f"it states {stated:g} Hz, but its times give {clock.sample_rate:g} Hz; settle it with `sample_rate`"
         )
-    return len(columns[0].values)
+    return stated, None
 
 
-def _common_unit(columns: list[Column], contents: Contents, ends_in_pulses: bool) -> tuple[str | None, list[float]]:
-    """The first channel's unit, and the factors that bring the others to it; none unless all are accelerations."""
-    units = [known_unit(column.unit or contents.unit or "") for column in columns[: -1 if ends_in_pulses else None]]
-    scales = [SCALES[unit] for unit in units if unit]
-    if not scales or len(scales) < len(units):
-        return None, [1.0] * len(columns)
-    return units[0], [scale / scales[0] for scale in scales] + [1.0] * ends_in_pulses
-
-
-def _no_rate(counters: list[Column]) -> str:
-    found = f" (column {counters[-1].name} counts up, but has no unit or is too rounded)" if counters else ""
-    return f"the file does not state its sample rate{found}; give it with --sample-rate"
+def _mean_speed(column: Column) -> float:
+    mean = float(np.abs(bridged(np.asarray(column.values[:], np.float64))).mean())
+    if not math.isfinite(mean):
+        raise InputError(f"column {column.name} has more than a few speeds that are not numbers; mend or remove it")
+    return mean

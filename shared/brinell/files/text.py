@@ -1,55 +1,73 @@
 """Tables in text: CSV, TSV, columns apart by spaces, and LabVIEW's LVM."""
 
+import io
 import re
-from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
-import polars as pl
 
+from brinell.dsp.gaps import are_few
 from brinell.errors import InputError
 from brinell.files.contents import Column, Contents, check_width
 from brinell.files.dialect import SPACES, Dialect, cells, decode, sniff
-from brinell.files.headers import is_unit, name_and_unit, stated_facts
+from brinell.files.headers import is_range, name_and_unit, stated_facts
+from brinell.files.quantity import Likeness, is_unit, likeness
+from brinell.files.table import HEADER_KEY, BadCell, Table, read_table
 
-_HEAD_BYTES = 2**17
-# A cut-off last line, or a few lines of totals, are not samples.
-_FOOTER_ROWS = 8
+HEAD_BYTES = 2**17
+
+
+@dataclass(frozen=True)
+class _Heading:
+    name: str
+    unit: str | None
 
 
 def read_text(path: Path) -> Contents:
     with path.open("rb") as file:
-        head, encoding = decode(file.read(_HEAD_BYTES))
-    if encoding == "utf_16" or "\n" not in head:  # The parser takes bytes that are ASCII where the numbers are.
-        return parse_text(path.read_text(encoding).encode(), head)
-    return parse_text(path, head)
+        head, encoding = decode(file.read(HEAD_BYTES))
+        if encoding == "utf_16" or "\n" not in head:  # The parser takes bytes that are ASCII where the numbers are.
+            return parse_text(io.BytesIO(path.read_text(encoding).encode()), head)
+        file.seek(0)
+        return parse_text(file, head)
 
 
-def parse_text(source: Path | bytes, head: str) -> Contents:
-    """``head`` is the start of ``source`` as text."""
+def parse_text(stream: BinaryIO, head: str) -> Contents:
+    """``head`` is the start of ``stream`` as text."""
     lines = re.split(r"\r*\n|\r", head)
     dialect = sniff(lines[:-1] or lines)
-    check_width(len(dialect.kinds))
-    names, units = _headings(lines[: dialect.first_row], dialect)
-    try:
-        found = list(_plain_columns(source, dialect))
-    except (pl.exceptions.PolarsError, ValueError):
-        found = list(_untidy_columns(source, dialect))
-    columns = [
-        Column(
-            names[n],
-            values,
-            "s" if dialect.kinds[n] == "t" else units[n],
-            flaw=flaw and f"{flaw} in column {names[n]}; mend or remove that line",
-        )
-        for n, values, flaw in found
-    ]
-    if dialect.kinds.startswith("-") and all(name.isdecimal() for name in names):
-        columns = [Column(str(n + 1), c.values, c.unit, flaw=c.flaw) for n, c in enumerate(columns)]
-    return Contents(columns, *stated_facts(lines[: dialect.first_row]))
+    width = len(dialect.kinds)
+    check_width(width)
+    preamble, typical = lines[: dialect.first_row], dialect.typical
+    headings = _headings(preamble, dialect)
+    header_keys = {_key(cells(line, dialect.separator)) for line in preamble} - {_key(typical)}
+    header_keys = {key for key in header_keys if any(map(str.isalpha, key))}
+    table = read_table(stream, dialect, header_keys, has_more_headings=len(headings) > width)
+    columns = [_column(headings[n], dialect, n, values, table.first_bad.get(n)) for n, values in table.columns.items()]
+    if dialect.kinds.startswith("-") and all(heading.name.isdecimal() for heading in headings):
+        columns = [replace(column, name=str(n + 1)) for n, column in enumerate(columns)]
+    rate, rpm, unit = stated_facts(preamble)
+    return Contents(
+        columns,
+        rate,
+        rpm,
+        unit,
+        unread=_unread(headings, dialect),
+        breaks=_breaks(table, preamble, dialect),
+        remarks=_on_bad_lines(table),
+    )
 
 
-def _headings(preamble: list[str], dialect: Dialect) -> tuple[list[str], list[str | None]]:
+def _key(row: list[str]) -> str:
+    found = re.match(HEADER_KEY, next(filter(None, row), ""))
+    return found[0] if found else ""
+
+
+def _headings(preamble: list[str], dialect: Dialect) -> list[_Heading]:
+    """At least one for each column; one with no name has its number."""
     width = len(dialect.kinds)
     if dialect.separator == SPACES:
         preamble = [
@@ -58,95 +76,87 @@ def _headings(preamble: list[str], dialect: Dialect) -> tuple[list[str], list[st
             if line.strip()
         ]
     rows = [row for line in preamble if any(row := cells(line, dialect.separator))]
+    if len(rows) > 1 and len(rows[-1]) < width == len(rows[-2]):  # A rule, or a torn line, under the headings.
+        rows.pop()
     stated = next((row for row in rows if row[0] == "Y_Unit_Label"), [])
-    if rows and all(is_unit(cell) for cell in rows[-1][1:] or rows[-1] if cell) and (len(rows) > 1 or width > 1):
+    if rows and _is_units_row(rows[-1]) and (len(rows) > 1 or width > 1):
         stated = rows.pop()
     last = rows[-1] if rows and len(rows[-1]) >= width and not re.search("[:=]", rows[-1][0]) else []
-    headings = [name_and_unit(last[n] if last and last[n] else str(n + 1)) for n in range(width)]
-    stated = [cell.strip("[]() ") for cell in stated] + [""] * width
-    return [name for name, _ in headings], [stated[n] or unit for n, (_, unit) in enumerate(headings)]
+    while len(last) > width and not last[-1]:
+        last.pop()
+    titles = [name_and_unit(cell or str(n + 1)) for n, cell in enumerate(last or [""] * width)]
+    stated = ["g" if is_range(cell) else cell.strip("[]() -") for cell in stated] + [""] * len(titles)
+    return [_Heading(name, stated[n] or unit) for n, (name, unit) in enumerate(titles)]
 
 
-def _plain_columns(source: Path | bytes, dialect: Dialect) -> Iterator[tuple[int, np.ndarray, str | None]]:
-    """The parser's own conversion, which is several times as fast but takes only a spotless table."""
-    if dialect.separator == SPACES or "t" in dialect.kinds:
-        raise ValueError
-    table = _read(
-        source,
-        dialect,
-        {str(n): pl.Float64 if kind == "n" else pl.String for n, kind in enumerate(dialect.kinds)},
-        lenient=False,
-    )
-    for number, kind in enumerate(dialect.kinds):
-        if kind == "n":
-            if table[str(number)].has_nulls():
-                raise ValueError
-            yield number, table[str(number)].to_numpy(), None
+def _is_units_row(row: list[str]) -> bool:
+    """One unit that is not known does not make it a row of names. The first cell may be a title."""
+    known = [is_unit(cell) or is_range(cell) for cell in row[1:] or row if cell]
+    return all(known) or sum(known) >= max(2, len(known) * 2 / 3)
 
 
-def _untidy_columns(source: Path | bytes, dialect: Dialect) -> Iterator[tuple[int, np.ndarray, str | None]]:
-    """Cell by cell, past padding, blank rows and a footer. A cell that is no number is a flaw of its column."""
-    keys = [str(n) for n in range(len(dialect.kinds) + 1)]
-    if dialect.separator == SPACES:
-        lines = _read(source, dialect, {"line": pl.String}, lenient=True).lazy()
-        text = lines.select(
-            pl.col("line").str.extract_all(r"\S+").list.get(int(key), null_on_oob=True).alias(key) for key in keys
-        )
-    else:
-        text = _read(source, dialect, dict.fromkeys(keys, pl.String), lenient=True).lazy()
-    text = text.select(pl.all().str.strip_chars(' \t\r"\x1a\xa0').replace("", None)).with_row_index(
-        "line", dialect.first_row + 1
-    )
-    text = text.filter(pl.any_horizontal(pl.col(keys).is_not_null()) & ~pl.col("0").fill_null("").str.starts_with("#"))
-    used = [key for key, kind in zip(keys, dialect.kinds + "-", strict=True) if kind in "nt"]
-    surplus = pl.col(keys[-1]).str.contains(r"^-?[\d.,]+$").alias("surplus")
-    table = text.select("line", *(_number(key, dialect) for key in used), surplus).collect(engine="streaming")
-    if table["surplus"].any():
-        raise InputError(
-            f"line {table.filter('surplus')['line'][0]} has more numbers than the others; mend or remove it"
-        )
-    sound = table.select(pl.all_horizontal(pl.col(used).is_not_null())).to_series().arg_true()
-    if len(sound) and len(table) - sound[-1] - 1 <= _FOOTER_ROWS:
-        table = table[: sound[-1] + 1]
-    for key in used:
-        column, flaw = table[key], None
-        column = column[: column.is_not_null().arg_true()[-1] + 1]  # One column may end before the others.
-        if column.has_nulls():
-            line = table["line"][column.is_null().arg_true()[0]]
-            cell = text.filter(pl.col("line") == line).select(key).collect().item()
-            flaw = f"line {line} has {f'{cell[:30]!r}, not a number,' if cell else 'no value'}"
-        yield int(key), column.to_numpy(), flaw
+def _column(heading: _Heading, dialect: Dialect, number: int, values: np.ndarray, bad: BadCell | None) -> Column:
+    unit = "s" if dialect.kinds[number] == "t" else dialect.cell_units.get(number, heading.unit)
+    if bad and not are_few(missing := np.isnan(values)):
+        values = values[: len(values) - missing[::-1].argmin()]  # One column may end before the others.
+        if not are_few(missing[: len(values)]):
+            return Column(heading.name, values, unit, flaw=f"{bad} in column {heading.name}; mend or remove such lines")
+    return Column(heading.name, values, unit)
 
 
-def _number(key: str, dialect: Dialect) -> pl.Expr:
-    cell = pl.col(key)
-    if dialect.kinds[int(key)] == "t":  # Seconds since midnight: the date adds nothing to a rate.
-        parts = cell.str.replace(",", ".", literal=True).str.extract_groups(
-            r"(?:(\d+):)??(\d+):(\d+(?:\.\d+)?)(?:[Z+-]|$)"
-        )
-        hours, minutes, seconds = (parts.struct[n].cast(pl.Float64) for n in range(3))
-        return (3600 * hours.fill_null(0) + 60 * minutes + seconds).alias(key)
-    grouping = r"\.(\d{3}[.,])" if dialect.decimal_comma else r",(\d{3}(?:[.,]|$))"
-    plain = cell.str.replace_all(grouping, "${1}").str.replace("−", "-", literal=True)
-    return (plain.str.replace(",", ".", literal=True) if dialect.decimal_comma else plain).cast(
-        pl.Float64, strict=False
-    )
+def _unread(headings: list[_Heading], dialect: Dialect) -> list[str]:
+    """Columns that give no numbers, though they hold some or are named as acceleration."""
+    names = []
+    for number in range(max(len(headings), len(dialect.typical), max(dialect.numbered) + 1)):
+        if dialect.kinds[number : number + 1] in ("n", "t"):
+            continue
+        heading = headings[number] if number < len(headings) else _Heading(str(number + 1), None)
+        cell = dialect.typical[number] if number < len(dialect.typical) else ""
+        has_numbers = number in dialect.numbered or re.fullmatch(r"\D*\d+[.,]\d+\D*", cell)
+        if has_numbers or likeness(heading.name, heading.unit) >= Likeness.NAMED:
+            names.append(heading.name)
+    return names
 
 
-def _read(
-    source: Path | bytes, dialect: Dialect, schema: dict[str, type[pl.DataType]], *, lenient: bool
-) -> pl.DataFrame:
-    return pl.read_csv(
-        source,
-        has_header=False,
-        separator="\x1f" if dialect.separator == SPACES else dialect.separator,  # Whole lines, for spaces.
-        skip_lines=dialect.first_row,
-        schema=schema,
-        decimal_comma=dialect.decimal_comma and dialect.separator != ",",
-        quote_char='"' if lenient else None,  # A lone quote where a number is due makes the parser panic.
-        truncate_ragged_lines=lenient,
-        extra_columns="ignore" if lenient else "raise",
-        missing_columns="insert",
-        encoding="utf8-lossy" if lenient else "utf8",
-        glob=False,
+def _on_bad_lines(table: Table) -> list[str]:
+    """The diagnosis counts the gaps; only the reader knows their lines."""
+    if not table.first_bad and not table.first_overlong:
+        return []
+    gapped = [n for n, values in table.columns.items() if (missing := np.isnan(values)).any() and are_few(missing)]
+    lines = [table.first_bad[n].line for n in gapped if n in table.first_bad]
+    lines += [table.first_overlong] if gapped and table.first_overlong else []
+    return [f"Line {min(lines)} is the first that is torn, or lacks a number."] if lines else []
+
+
+def _breaks(table: Table, preamble: list[str], dialect: Dialect) -> list[int]:
+    """The rows at which a header starts a new recording, unless LabVIEW's X0 shows that the old one goes on."""
+    first = [cells(line, dialect.separator) for line in preamble]
+    rate, starts = stated_facts(preamble)[0], {0: _start_of(first)}
+    for row, header in table.headers.items():
+        _check_alike(row, [dialect.separator.join(line) for line in header], preamble, dialect)
+        starts[row] = _start_of(header)
+    return [
+        row
+        for (before, began), (row, begins) in pairwise(starts.items())
+        if not rate or began is None or begins is None or abs((begins - began) * rate - (row - before)) > 1
+    ]
+
+
+def _start_of(header: list[list[str]]) -> float | None:
+    return next((float(line[1].replace(",", ".")) for line in header if line[:1] == ["X0"] and any(line[1:2])), None)
+
+
+def _check_alike(row: int, header: list[str], preamble: list[str], dialect: Dialect) -> None:
+    facts = zip(stated_facts(header), stated_facts(preamble), strict=True)
+    width = len(dialect.kinds)
+    headings, first = (_headings(lines, dialect)[:width] for lines in (header, preamble))
+    is_named = len(header) > 1 or any(heading.unit for heading in headings) or headings[0].name == first[0].name
+    if any(own not in (None, usual) for own, usual in facts) or (is_named and _differ(headings, first)):
+        raise InputError(f"its header comes again after sample {row:,}, with other columns or settings; split it there")
+
+
+def _differ(headings: list[_Heading], first: list[_Heading]) -> bool:
+    return any(
+        (not own.name.isdecimal() and own.name != usual.name) or own.unit not in (None, usual.unit)
+        for own, usual in zip(headings, first, strict=True)
     )

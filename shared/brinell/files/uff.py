@@ -1,13 +1,16 @@
 """Universal File Format, data set 58."""
 
 from pathlib import Path
+from typing import Any
 
 import pyuff
 
 from brinell.errors import InputError
 from brinell.files.contents import Column, Contents
+from brinell.files.quantity import Likeness
+from brinell.units import known_unit
 
-_FUNCTION, _SPECTRUM_AXIS = 58, 18
+_FUNCTION, _SPECTRUM_AXIS, _ACCELERATION = 58, 18, 12
 
 
 def read_uff(path: Path) -> Contents:
@@ -19,9 +22,11 @@ def read_uff(path: Path) -> Contents:
     ]
     if not series or not all(found["abscissa_spacing"] for found in series):
         raise InputError("it holds no evenly sampled time response; export the waveform, not its spectrum")
-    return Contents(
-        [
-            Column(found["id1"], found["data"], found["ordinate_axis_units_lab"], round(1 / found["abscissa_inc"], 3))
-            for found in series
-        ]
-    )
+    return Contents(list(map(_column, series)))
+
+
+def _column(found: dict[str, Any]) -> Column:
+    unit = found["ordinate_axis_units_lab"]
+    is_typed_only = found["ordinate_spec_data_type"] == _ACCELERATION and not known_unit(unit)
+    rate = round(1 / found["abscissa_inc"], 3)
+    return Column(found["id1"], found["data"], unit, rate, likeness=Likeness.NAMED if is_typed_only else None)

@@ -15,6 +15,8 @@ from brinell.recording import Recording
 from brinell.units import SCALES
 
 MAX_MESSAGE_BYTES = 16 * 2**20
+# A message's samples as float32, were they one byte each, and a line of JSON about them.
+MAX_WAVEFORM_BYTES = 4 * MAX_MESSAGE_BYTES + 4 * 2**20
 MAGIC = b"BRN1"
 # Magic, channels, sample type, unit, a spare byte, samples per channel, scale, rate, time, rpm, first sample.
 _HEADER = struct.Struct("<4sBBBxIfdddq")
@@ -45,7 +47,8 @@ class Facts(BaseModel):
 
 
 def decode(payload: bytes) -> Frame:
-    return _from_binary(payload) if payload.startswith(MAGIC) else from_document(parse_json(payload))
+    check_size(payload)
+    return from_binary(payload) if payload.startswith(MAGIC) else from_document(parse_json(payload))
 
 
 def parse_json(payload: bytes) -> Any:
@@ -79,7 +82,7 @@ def build_frame(facts: dict[str, Any], channels: Any, names: list[str] | tuple[s
 
 
 def to_samples(channels: Any) -> np.ndarray:
-    """A null becomes NaN, which the diagnosis then names."""
+    """A null becomes NaN: a sample that is missing."""
     if any(not isinstance(channel, list | np.ndarray) for channel in channels):
         raise InputError("each axis must be a list of samples; RMS values alone cannot be analysed")
     if len({len(channel) for channel in channels}) > 1:
@@ -106,7 +109,7 @@ def to_time(stamp: float | datetime | None) -> datetime | None:
 def to_json(frame: Frame) -> bytes:
     recording = frame.recording
     if len(recording.samples) > len(AXES):
-        raise InputError("a JSON message holds at most three channels; choose with --channels, or send binary frames")
+        raise InputError("a JSON message holds at most three channels; choose with `channels`, or send binary frames")
     facts = {"sample_rate": recording.sample_rate, "unit": recording.unit, "time": recording.time, "rpm": recording.rpm}
     document = facts | {"first_sample": frame.first_sample} | dict(zip(AXES, recording.samples.tolist(), strict=False))
     return pydantic_core.to_json(
@@ -131,10 +134,9 @@ def to_binary(frame: Frame) -> bytes:
     return header + recording.samples.T.astype("<f4").tobytes()
 
 
-def _from_binary(payload: bytes) -> Frame:
-    check_size(payload)
-    if len(payload) < _HEADER.size:
-        raise InputError(f"the frame is shorter than its {_HEADER.size}-byte header")
+def from_binary(payload: bytes) -> Frame:
+    if len(payload) < _HEADER.size or not payload.startswith(MAGIC):
+        raise InputError(f"the frame lacks its {_HEADER.size}-byte header")
     _, channels, kind, unit, count, scale, rate, time, rpm, first = _HEADER.unpack_from(payload)
     if kind >= len(_TYPES) or unit >= len(_UNITS) or not 0 < abs(scale) < math.inf:
         raise InputError("the frame's sample type, unit or scale is not valid")

@@ -8,12 +8,15 @@ from brinell.bearing import Part
 from brinell.diagnosis.alarms import AlarmKind, Change
 from brinell.diagnosis.point import Nameplate
 from brinell.diagnosis.schema import Diagnosis, State, Zone
+from brinell.messages.speed import MAX_PROFILE_VALUES
 from brinell.messages.topics import Name
+from brinell.recording import MAX_RPM
 from brinell.units import Unit
 
 DEFAULT_MODEL = "default"
 MAX_POINTS = 2000
 MAX_BATCH = 5000
+MAX_PROBLEMS = 20
 
 Id = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{32}$")]
 Time = Annotated[float, Field(ge=0, lt=5e9)]
@@ -96,6 +99,8 @@ class Waveform(BaseModel):
     confirms: list[Id] = Field([], max_length=1000)
     """The recordings of a baseline that this one completes."""
     channels: list[Text]
+    speed: list[Annotated[float, Field(ge=0, le=MAX_RPM)]] | None = Field(None, max_length=MAX_PROFILE_VALUES)
+    """The profile of a speed that varies."""
     diagnosis: Diagnosis
 
 
@@ -122,7 +127,7 @@ class GatewayStatus(BaseModel):
     """Items in the spool."""
     gaps: int = 0
     counters: dict[Name, int] = Field({}, max_length=100)
-    problems: list[LongText] = Field([], max_length=20)
+    problems: list[LongText] = Field([], max_length=MAX_PROBLEMS)
 
 
 class Batch(BaseModel):

@@ -17,6 +17,9 @@ from brinell.models.familiarity import BANDS, Familiarity
 
 FORMAT = 1
 MAX_BUNDLE_BYTES = 128 * 2**20
+# Among a card's parameters: the share of training recordings with a clipped channel, if there were any.
+CLIPPED_SHARE = "clipped_share"
+_ENOUGH_CLIPPED = 0.1
 
 
 class _Strict(BaseModel):
@@ -59,7 +62,7 @@ class ModelCard(_Strict):
     sigma_best: float | None = None
     """LIBSVM's gamma, on features scaled to [0, 1]."""
     parameters: dict[str, float | str] = {}
-    """Whatever else was tuned."""
+    """Whatever else was tuned, or learned about the training data."""
     calibration: tuple[float, float]
     """Slope and intercept of the logistic curve from the graph's margin to confidence."""
     labels: list[str]
@@ -91,6 +94,11 @@ class ModelCard(_Strict):
     @property
     def kept_features(self) -> list[str]:
         return [name for name, kept in zip(self.feature_names, self.feature_mask, strict=True) if kept]
+
+    @property
+    def knows_clipping(self) -> bool:
+        share = self.parameters.get(CLIPPED_SHARE, 0.0)
+        return not isinstance(share, str) and share >= _ENOUGH_CLIPPED
 
     def summary(self) -> dict[str, Any]:
         """What people ask of a model, for `inspect` and the API."""

@@ -8,8 +8,9 @@ import numpy as np
 from brinell.bearing import PARTS, Part
 from brinell.diagnosis.evidence import find_signatures, with_speed
 from brinell.diagnosis.point import Nameplate
-from brinell.diagnosis.quality import MIN_SAMPLES, Signal, find_unusable
+from brinell.diagnosis.quality import MIN_SAMPLES, Signal
 from brinell.diagnosis.reasons import LINE_NAMES
+from brinell.diagnosis.screening import bridge_gaps, screen
 from brinell.dsp.mvmd import mvmd
 from brinell.dsp.spectra import power_spectrum
 from brinell.recording import DEFAULT_WINDOW, Recording
@@ -45,14 +46,16 @@ def rounded(values: Any, digits: int) -> list[float]:
 
 def evidence(recording: Recording, nameplate: Nameplate, baseline: Recording | None = None) -> list[Figure]:
     """``baseline``, a recording of the same point when healthy, is drawn in grey."""
-    signal = Signal(with_speed(recording, nameplate))
-    if len(recording) < MIN_SAMPLES or find_unusable(signal):
-        return [_waveform(signal.recording)] if len(recording) else []
+    recording = with_speed(bridge_gaps(recording)[0], nameplate)
+    screening = screen(recording) if len(recording) >= MIN_SAMPLES else None
+    # The waveform shows every channel; the rest, those that the verdict is from.
+    if not (signal := screening and (screening.sound or screening.usable)):
+        return [_waveform(recording)] if len(recording) else []
     findings, _ = find_signatures(signal, nameplate)
     return [
         *([_envelope(findings, nameplate, signal.recording)] if findings.spectra.bands else []),
-        _waveform(signal.recording),
-        _spectrum(signal.recording, baseline),
+        _waveform(recording),
+        _spectrum(signal.recording, baseline and bridge_gaps(baseline)[0]),
         _modes(signal),
     ]
 
@@ -87,7 +90,7 @@ def _spectrum(recording: Recording, baseline: Recording | None) -> Figure:
         for name, level in zip(shown.channels, levels, strict=True):
             if shown is recording:
                 traces.append(line(name, frequencies, level, width=0.8))
-            elif name == shown.channels[int(recording.samples.std(axis=1).argmax()) % len(levels)]:
+            elif name == recording.channels[int(recording.samples.std(axis=1).argmax())]:
                 traces.append(line(f"{name}, baseline", frequencies, level, color=GREY, width=0.8))
     traces.sort(key=lambda trace: "color" in trace["line"])
     return figure(

@@ -1,0 +1,46 @@
+"""The answer to a request that failed, be it the caller's doing or the service's."""
+
+import errno
+import logging
+import sqlite3
+
+from fastapi import Request, Response
+from psycopg.errors import DiskFull
+from sqlalchemy import exc
+from starlette.responses import JSONResponse
+
+from brinell.errors import InputError
+from brinell_cloud.console.rendering import error_page
+from brinell_cloud.errors import UnknownTokenError
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_SQLITE_CANNOT_WRITE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_WRITE, sqlite3.SQLITE_IOERR_SHMSIZE)
+_DATABASE_DOWN = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError, sqlite3.OperationalError)
+_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "2"}, 507: {"Retry-After": "60"}}
+log = logging.getLogger(__name__)
+
+
+def failure_response(request: Request, error: Exception) -> Response:
+    """One sentence: in `detail` for a program, on a page for a person."""
+    status, sentence = _explain(error)
+    if status >= 500:
+        log.error("Answered %d: %s.", status, sentence, exc_info=error if status == 500 else None)
+    if request.url.path.startswith(("/api/", "/readyz")):
+        return JSONResponse({"detail": sentence}, status, _HEADERS.get(status))
+    return error_page(request, status, sentence, must_sign_in=isinstance(error, UnknownTokenError))
+
+
+def _explain(error: Exception) -> tuple[int, str]:
+    if isinstance(error, InputError):
+        return getattr(error, "status", 422), str(error).encode(errors="replace").decode()
+    if _is_disk_full(getattr(error, "orig", error)):
+        return 507, "the service's disk is full or cannot be written; free some space there, then try again"
+    if isinstance(error, _DATABASE_DOWN):
+        return 503, "the database is not available; try again"
+    return 500, "the service failed; its log has the cause"
+
+
+def _is_disk_full(error: object) -> bool:
+    if isinstance(error, sqlite3.Error):
+        return error.sqlite_errorcode in _SQLITE_CANNOT_WRITE
+    return isinstance(error, DiskFull) or (isinstance(error, OSError) and error.errno in _NO_ROOM)
