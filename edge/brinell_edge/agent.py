@@ -10,26 +10,33 @@ from collections import Counter
 from collections.abc import Callable
 
 import pydantic_core
+from pydantic import TypeAdapter
 
 from brinell import extras
 from brinell.diagnosis.warmup import warm_up
 from brinell.messages import topics
-from brinell.messages.uplink import Batch, DesiredPoint, DesiredState, GatewayStatus
+from brinell.messages.uplink import MAX_PROBLEMS, Batch, DesiredPoint, DesiredState, GatewayStatus
 from brinell.recording import DEFAULT_WINDOW, span_length
 from brinell_edge.backlog import Backlog
-from brinell_edge.broker import new_client, stay_connected
+from brinell_edge.broker import Subscription, new_client
+from brinell_edge.complaints import Complaints
 from brinell_edge.config import Config
 from brinell_edge.health import serve_health
 from brinell_edge.intake import Intake
 from brinell_edge.models import Shelf
 from brinell_edge.monitor import Monitor
-from brinell_edge.spool import Rank, Spool
+from brinell_edge.spool import Spool
+from brinell_edge.spool_file import Rank
 from brinell_edge.uplink import HEARTBEAT_SECONDS, Uplink
 
 COUNTERS = (
     *("messages", "diagnoses", "gaps", "restarts", "duplicates", "late", "stale", "incomplete", "rejected", "errors"),
-    *("shed_messages", "shed_recordings", *(f"evicted_{rank.name.casefold()}s" for rank in Rank)),
+    *("missed_bursts", "broker_dropped", "shed_messages", "shed_recordings"),
+    *(f"evicted_{rank.name.casefold()}s" for rank in Rank),
 )
+_LOSSES = ("evicted", "shed", "gaps", "missed", "broker_dropped")
+# A gateway that has heard no sensor says so after this long, or after the shortest usual pause of those that it knows.
+_PATIENCE_SECONDS = 10
 # Much of a diagnosis holds the interpreter's lock, so more threads than this only get in each other's way.
 _MAX_WORKERS = 2
 log = logging.getLogger(__name__)
@@ -41,22 +48,27 @@ class Agent:
         self._counters = Counter(dict.fromkeys(COUNTERS, 0))
         self._stopping = threading.Event()
         self._spool = Spool(config.state_dir, config.limits.spool_mb * 2**20, self._counters)
-        self._counters.update(json.loads(self._spool.recall("counters").get("", "{}")))
-        self._desired = DesiredState.model_validate_json(
-            self._spool.recall("desired").get("", "{}") if config.cloud else "{}"
-        )
+        counts = self._spool.restore("counters", lambda _, text: TypeAdapter(dict[str, int]).validate_json(text))
+        self._counters.update({name: count for name, count in counts.get("", {}).items() if name in COUNTERS})
+        desired = self._spool.restore("desired", lambda _, text: DesiredState.model_validate_json(text))
+        self._desired = (desired.get("") if config.cloud else None) or DesiredState()
         self._revision = -1  # The first poll fetches the whole state, whatever was stored.
         warm_up()
         self.shelf = Shelf(config.state_dir / "models", self._spool, config.models)
-        self._monitors = {
-            point: self._new_monitor(point, stored) for point, stored in self._spool.recall("point/").items()
-        }
+        self._monitors = self._spool.restore("point/", self._new_monitor)
         self._seeds: dict[str, DesiredPoint] = {}
         self._reported: dict[str, str | None] = {}
-        self._backlog = Backlog(self._counters)
-        self._intake = Intake(config, self._backlog, self._counters, self._span_of, self._monitors)
+        self._complaints = Complaints()
+        self._backlog = Backlog(self._counters, config.limits.spans_mb * 2**20)
+        self._intake = Intake(config, self._backlog, self._counters, self._complaints, self._span_of, self._monitors)
         self._uplink = Uplink(config.cloud, self._spool, self._stopping) if config.cloud else None
         self._client = new_client(config.mqtt, f"brinell-edge-{config.gateway}")
+        self._client.manual_ack_set(True)
+        self._subscription = Subscription(
+            self._client, config.mqtt, self._intake.filters, self._announce, self._intake.receive, self._note_dropped
+        )
+        self._began = time.monotonic()
+        self._deafness: str | None = None
 
     def run(self) -> None:
         """Until `stop`. Then it finishes the recordings it has, and spools what they gave."""
@@ -69,13 +81,13 @@ class Agent:
             _start(lambda: uplink.keep_following(lambda: self._revision, self._apply))
         offline = GatewayStatus(online=False).model_dump_json(include={"online"})
         self._client.will_set(status_topic, offline, qos=1, retain=True)
-        stay_connected(self._client, config.mqtt, self._intake.filters, self._announce, self._intake.receive)
+        self._subscription.start()
         while not self._stopping.wait(HEARTBEAT_SECONDS):
             try:
                 self._tick()
-            except Exception:  # A failing disk must not stop the diagnoses.
+            except Exception:  # Nothing here may stop the diagnoses.
                 self._counters["errors"] += 1
-                log.exception("Could not save the gateway's state.")
+                log.exception("Could not bring the gateway's state up to date.")
 
         self._intake.close()
         intake.join()
@@ -99,7 +111,14 @@ class Agent:
         self._stopping.set()
 
     def status(self) -> GatewayStatus:
-        problems = self._intake.problems(time.time()) + (list(self._uplink.problems.values()) if self._uplink else [])
+        problems = [
+            *([] if self._client.is_connected() else ["The broker is not connected."]),
+            *(f"The broker does not allow subscribing to {topic}." for topic in self._subscription.refused[:3]),
+            *self._spool.problems(),
+            *(list(self._uplink.problems.values()) if self._uplink else []),
+            *([self._deafness] if self._deafness and not self._intake.has_heard else []),
+            *self._complaints.current(),
+        ]
         return GatewayStatus(
             software=self._software,
             models=self.shelf.report(),
@@ -107,7 +126,7 @@ class Agent:
             backlog=self._spool.count,
             gaps=self._counters["gaps"],
             counters=dict(self._counters),
-            problems=problems + ["The broker is not connected."] * (not self._client.is_connected()),
+            problems=problems[:MAX_PROBLEMS],
         )
 
     def _work(self) -> None:
@@ -144,7 +163,8 @@ class Agent:
         return span_length(sample_rate, rpm or settings.rpm or (settings.rpm_range or (None,))[0], window)
 
     def _new_monitor(self, point: str, stored: str | None = None) -> Monitor:
-        return Monitor(point, self._spool, self._config.reporting, has_cloud=bool(self._config.cloud), stored=stored)
+        reporting, has_cloud = self._config.reporting, bool(self._config.cloud)
+        return Monitor(point, self._spool, reporting, has_cloud=has_cloud, stored=stored, counters=self._counters)
 
     def _apply(self, desired: DesiredState | None) -> None:
         if self._stopping.is_set():
@@ -184,13 +204,40 @@ class Agent:
         for point, monitor in list(self._monitors.items()):
             if monitor.tick(self._point(point), time.time()):
                 self._publish_alarm(monitor)
+        self._spool.retry()
+        self._check_hearing()
         self._publish_status()
         # Only what was lost is worth a write to flash.
-        losses = json.dumps(
-            {name: count for name, count in self._counters.items() if name.startswith(("evicted", "shed", "gaps"))}
-        )
+        losses = json.dumps({name: count for name, count in self._counters.items() if name.startswith(_LOSSES)})
         if losses != self._spool.recall("counters").get(""):
             self._spool.write(memory={"counters": losses})
+
+    def _check_hearing(self) -> None:
+        """A broker need not say that its ACL keeps everything from a subscriber, so silence is the only sign."""
+        if self._intake.has_heard or not self._client.is_connected():
+            self._deafness = None
+            return
+        usual = min((monitor.memory.every for monitor in self._monitors.values()), default=0)
+        if not self._deafness and time.monotonic() - self._began >= max(usual, _PATIENCE_SECONDS):
+            self._deafness = (
+                f"Nothing has been heard from any sensor on {', '.join(self._intake.filters[:5])}. Check that they "
+                "publish there, and that the broker's ACL lets them write and the agent read."
+            )
+            log.warning("%s", self._deafness)
+
+    def _note_dropped(self, total: int) -> None:
+        """``total`` counts from the broker's start. The last one seen is stored, to cover the agent's absence."""
+        stored = self._spool.recall("broker_dropped").get("", "")
+        if stored == str(total):
+            return
+        self._spool.write(memory={"broker_dropped": str(total)})
+        before = int(stored) if stored.isdecimal() else 0 if self._subscription.connection.is_resumed else total
+        if dropped := total - before if total >= before else total:
+            self._counters["broker_dropped"] += dropped
+            self._complaints.add(
+                "The broker has dropped messages",
+                f"{dropped:,} did not fit its queue for this or another client. Raise its max_queued_messages.",
+            )
 
     def _announce(self) -> None:
         """A broker that restarted has forgotten what was retained."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from brinell.recording import Recording
 from brinell_edge.mapping import Piece
+from brinell_edge.span import Room, Span
 
 # A message that comes early waits for those before it: behind this many others, or for this many seconds.
 REORDER_MESSAGES, REORDER_SECONDS = 8, 2.0
@@ -17,6 +18,11 @@ MEMORY_SECONDS = 10.0
 _REMEMBERED = 256
 # Anything later than this by a sensor's clock is the clock's fault.
 _MAX_AHEAD = 300
+# After this many spans' worth of scraps with no diagnosis, the stream itself is at fault.
+_SPANS_OF_SCRAPS = 2
+_BROKEN_UP = (
+    "The stream has too many gaps to fill half a span: messages are lost, or its counter, times or rate are wrong."
+)
 
 
 @dataclass(frozen=True)
@@ -28,15 +34,20 @@ class Job:
     arrived: float
     """When its last message did, in seconds since 1970."""
     flaw: str | None = None
+    is_dated: bool = False
+    """Its time is the sensor's, not the gateway's."""
+    drive_range: tuple[float, float] | None = None
+    """If a drive should have given its speed and did not: the lowest and highest at which that drive has run."""
 
 
 class Assembler:
     """``span_of`` gives the samples in a span for a rate and a speed; ``counters`` is told of all that goes wrong."""
 
-    def __init__(self, span_of: Callable[[float, float | None], int], counters: Counter[str]) -> None:
-        self._span_of, self._counters = span_of, counters
-        self._parts: list[Recording] = []
-        self._length = self._span = 0
+    def __init__(self, span_of: Callable[[float, float | None], int], counters: Counter[str], room: Room) -> None:
+        self._span_of, self._counters, self._room = span_of, counters, room
+        self._span: Span | None = None
+        self._scrapped = self._shed = 0
+        """Samples that were not judged, for gaps and for lack of room."""
         self._next: float | None = None
         self._kind: tuple[object, ...] = ()
         self._early: list[tuple[Piece, float]] = []
@@ -60,8 +71,10 @@ class Assembler:
         """Give up on what has not come."""
         while self._early and now - min(arrival for _, arrival in self._early) > REORDER_SECONDS:
             yield from self._skip_gap(now)
-        if self._parts and not self._has_yielded and now - self._last_arrival > MEMORY_SECONDS + 3 * self._last_seconds:
+        has_paused = now - self._last_arrival > MEMORY_SECONDS + 3 * self._last_seconds
+        if has_paused and (not self._has_yielded or self._room.waiting):
             yield from self._end_run(now)
+            self._room.release(self)
 
     def _is_duplicate(self, key: tuple[float | None, int], now: float) -> bool:
         if now - self._seen.get(key, -np.inf) < MEMORY_SECONDS:
@@ -118,40 +131,41 @@ class Assembler:
         yield from self._take_due(now)
 
     def _append(self, recording: Recording, now: float) -> Iterator[Job]:
-        while len(recording):
-            if not self._parts:
-                self._span = self._span_of(recording.sample_rate, recording.rpm)
-            room = self._span - self._length
-            self._parts.append(recording if len(recording) <= room else recording.cut(0, room))
-            self._length += len(self._parts[-1])
-            if self._length < self._span:
+        while True:
+            if not self._span:
+                length = self._span_of(recording.sample_rate, recording.rpm)
+                if not self._room.claim(self, len(recording.samples), length):
+                    spans, self._shed = divmod(self._shed + len(recording), length)
+                    self._counters["shed_recordings"] += spans
+                    return
+                self._span = Span(recording, length)
+            taken = self._span.fill(recording)
+            if self._span.filled == self._span.length:
+                yield self._flush(self._span, now - (len(recording) - taken) / recording.sample_rate, now)
+            if taken == len(recording):
                 return
-            recording = recording.cut(room, len(recording))
-            yield self._flush(now - recording.seconds, now)
+            recording = recording.cut(taken, len(recording))
 
     def _end_run(self, now: float) -> Iterator[Job]:
         """Half a span is worth judging. So is less if it is all there was, so that the user learns it is too short."""
-        if self._parts and (2 * self._length >= self._span or not self._has_yielded):
-            yield self._flush(self._last_arrival, now)
-        self._parts, self._length = [], 0
+        span, self._span = self._span, None
+        if not span:
+            return
+        self._scrapped += span.filled
+        if 2 * span.filled >= span.length or not self._has_yielded:
+            yield self._flush(span, self._last_arrival, now)
+        elif self._scrapped >= _SPANS_OF_SCRAPS * span.length:
+            yield replace(self._flush(span, self._last_arrival, now), flaw=_BROKEN_UP)
 
-    def _flush(self, ended: float, now: float) -> Job:
-        parts, self._parts, self._length, self._has_yielded = self._parts, [], 0, True
-        span = replace(parts[0], samples=np.concatenate([part.samples for part in parts], axis=1))
-        speeds = [
-            (stop - len(part) / 2, part.rpm)
-            for part, stop in zip(parts, np.cumsum([len(p) for p in parts]), strict=True)
-            if part.rpm is not None
-        ]
-        if len({rpm for _, rpm in speeds}) > 1:
-            span = replace(span, speed=np.interp(np.arange(len(span)), *np.array(speeds).T))
-        elif speeds:
-            span = replace(span, rpm=speeds[0][1])
-        return replace(_job(span, ended, is_burst=False), arrived=now)
+    def _flush(self, span: Span, ended: float, now: float) -> Job:
+        self._span, self._scrapped, self._has_yielded = None, 0, True
+        self._room.release(self)
+        return replace(_job(span.recording(), ended, is_burst=False), arrived=now)
 
 
 def _job(recording: Recording, ended: float, *, is_burst: bool, flaw: str | None = None) -> Job:
     """A sensor with no clock, or with one that runs ahead, gets the gateway's."""
-    if recording.time is None or recording.time.timestamp() > ended + _MAX_AHEAD:
+    is_dated = recording.time is not None and recording.time.timestamp() <= ended + _MAX_AHEAD
+    if not is_dated:
         recording = replace(recording, time=datetime.fromtimestamp(max(ended - recording.seconds, 0), UTC))
-    return Job(recording, is_burst, ended, flaw)
+    return Job(recording, is_burst, ended, flaw, is_dated)

@@ -2,68 +2,88 @@
 
 import threading
 from collections import Counter, deque
+from typing import NamedTuple
 
 from brinell_edge.assembly import Job
 
-MAX_BYTES = 96 * 2**20
+# Of recordings that must be kept: enough to keep the workers busy. The rest are safer with the broker.
+_MAX_KEPT_BYTES = 8 * 2**20
 _OVERHEAD = 2048
+
+
+class _Entry(NamedTuple):
+    job: Job
+    size: int
+    must_keep: bool
 
 
 class Backlog:
     """A point is with one worker at a time, so its recordings are judged in order."""
 
-    def __init__(self, counters: Counter[str], max_bytes: int = MAX_BYTES) -> None:
+    def __init__(self, counters: Counter[str], max_bytes: float) -> None:
         self._counters, self._max_bytes = counters, max_bytes
-        self._jobs: dict[str, deque[Job]] = {}
-        self._bytes: Counter[str] = Counter()
-        self._total = 0
+        self._entries: dict[str, deque[_Entry]] = {}
+        self._sheddable: Counter[str] = Counter()
+        self._sheddable_bytes = self._kept_bytes = 0
         self._turns: deque[str] = deque()
-        self._changed = threading.Condition()
+        lock = threading.Lock()
+        self._added, self._taken = threading.Condition(lock), threading.Condition(lock)
         self._closed = False
 
-    def put(self, point: str, job: Job) -> None:
-        with self._changed:
-            if point not in self._jobs:
-                self._jobs[point] = deque()
+    def put(self, point: str, job: Job, *, must_keep: bool = False) -> None:
+        """With ``must_keep`` it is never shed, and the call waits for room."""
+        entry = _Entry(job, _size(job), must_keep)
+        with self._added:
+            self._taken.wait_for(lambda: not must_keep or self._kept_bytes < _MAX_KEPT_BYTES)
+            if point not in self._entries:
+                self._entries[point] = deque()
                 self._turns.append(point)
-            self._jobs[point].append(job)
-            self._count(point, _size(job))
-            while self._total > max(self._max_bytes, _size(job)):
-                self._pop(max(self._bytes, key=self._bytes.__getitem__))
-                self._counters["shed_recordings"] += 1
-            self._changed.notify()
+            self._entries[point].append(entry)
+            self._count(point, entry, 1)
+            while not must_keep and self._sheddable_bytes > max(self._max_bytes, entry.size):
+                self._shed()
+            self._added.notify()
 
     def take(self) -> tuple[str, Job] | None:
         """Wait for the next job; None once it is closed and empty. Call `done` afterwards."""
-        with self._changed:
-            while self._changed.wait_for(lambda: self._turns or self._closed) and self._turns:
+        with self._added:
+            while self._added.wait_for(lambda: self._turns or self._closed) and self._turns:
                 point = self._turns.popleft()
-                if self._jobs[point]:
-                    return point, self._pop(point)
-                del self._jobs[point]
+                if self._entries[point]:
+                    entry = self._entries[point].popleft()
+                    self._count(point, entry, -1)
+                    self._taken.notify()
+                    return point, entry.job
+                del self._entries[point]
             return None
 
     def done(self, point: str) -> None:
-        with self._changed:
-            if self._jobs[point]:
+        with self._added:
+            if self._entries[point]:
                 self._turns.append(point)
-                self._changed.notify()
+                self._added.notify()
             else:
-                del self._jobs[point]
+                del self._entries[point]
 
     def close(self) -> None:
-        with self._changed:
+        with self._added:
             self._closed = True
-            self._changed.notify_all()
+            self._added.notify_all()
 
-    def _pop(self, point: str) -> Job:
-        job = self._jobs[point].popleft()
-        self._count(point, -_size(job))
-        return job
+    def _shed(self) -> None:
+        point = max(self._sheddable, key=self._sheddable.__getitem__)
+        entries = self._entries[point]
+        oldest = next(index for index, entry in enumerate(entries) if not entry.must_keep)
+        self._count(point, entries[oldest], -1)
+        del entries[oldest]
+        self._counters["shed_recordings"] += 1
 
-    def _count(self, point: str, size: int) -> None:
-        self._bytes[point] += size
-        self._total += size
+    def _count(self, point: str, entry: _Entry, sign: int) -> None:
+        if entry.must_keep:
+            self._kept_bytes += sign * entry.size
+        else:
+            self._sheddable[point] += sign * entry.size
+            self._sheddable_bytes += sign * entry.size
 
 
 def _size(job: Job) -> int:

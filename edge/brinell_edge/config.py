@@ -77,6 +77,8 @@ class Point(PointSettings):
     """The speed's place in that JSON payload, unless the payload is a bare number."""
     speed_ratio: float = Field(1, gt=0)
     """This shaft's rpm for each unit of that speed."""
+    speed_max_age: float = Field(3600, gt=0)
+    """For how many seconds the drive's last report holds."""
 
 
 class Reporting(_Section):
@@ -91,6 +93,8 @@ class Reporting(_Section):
 class Limits(_Section):
     points: int = Field(1000, ge=1, le=MAX_POINTS)
     spool_mb: float = Field(1024, gt=0)
+    spans_mb: float = Field(160, gt=0)
+    """For the spans that streams are filling; as much again is for recordings that wait to be judged."""
 
 
 class Metrics(_Section):

@@ -1,28 +1,84 @@
 """A shaft's speed as a drive reports it on a topic of its own."""
 
-from collections import deque
+from array import array
+from bisect import bisect_left, bisect_right
 from dataclasses import replace
 
 import numpy as np
 
-from brinell.recording import Recording
+from brinell_edge.assembly import Job
 
 # Drives often publish only on a change, so across a longer pause the speed held rather than drifted.
 _HOLD_SECONDS = 2.0
+# Reports closer together than this were queued on the way, or say nothing new: the last one counts.
+_SHORTEST_STEP = 0.05
+_MAX_REPORTS = 2**15
+# A stream is live. If its stamps lag by more than this, its clock is wrong.
+_LIVE_SECONDS = 60
+_UNKNOWN = "The drive's speed at the time of this recording is not known; check its topic, and the sensor's clock."
 
 
 class DriveSpeed:
+    """Speeds are as the drive gives them, and times by the gateway's clock."""
+
     def __init__(self) -> None:
-        self._history: deque[tuple[float, float]] = deque(maxlen=2048)
+        self._times, self._speeds = array("d"), array("d")
+        self._listening_since = 0.0
+        self._running: tuple[float, float] | None = None
+        """The lowest and the highest speed but 0."""
 
-    def report(self, now: float, rpm: float) -> None:
-        if self._history and now - self._history[-1][0] > _HOLD_SECONDS:
-            self._history.append((now - _HOLD_SECONDS / 2, self._history[-1][1]))
-        self._history.append((now, rpm))
+    def report(self, now: float, speed: float, *, is_retained: bool = False) -> None:
+        # A retained report is of unknown age, and comes anew with each connection. An old 0 would hide every fault.
+        if is_retained and (not speed or self._speeds[-1:] == array("d", [speed])):
+            return
+        if speed:
+            low, high = self._running or (speed, speed)
+            self._running = min(low, speed), max(high, speed)
+        if self._times and now < self._times[-1]:  # The clock was set back.
+            del self._times[:], self._speeds[:]
+        if self._times and now - self._times[-1] < _SHORTEST_STEP:
+            self._speeds[-1] = speed
+            return
+        if len(self._times) >= _MAX_REPORTS:
+            del self._times[: _MAX_REPORTS // 8], self._speeds[: _MAX_REPORTS // 8]
+        self._times.append(now)
+        self._speeds.append(speed)
 
-    def apply(self, recording: Recording, ended: float) -> Recording:
-        """Give a recording that has no speed of its own the one at each of its samples."""
-        if not self._history or recording.rpm is not None or recording.speed is not None:
-            return recording
-        times = ended - np.arange(len(recording), 0, -1) / recording.sample_rate
-        return replace(recording, speed=np.interp(times, *np.array(self._history).T))
+    def resume(self, now: float) -> None:
+        """After a break in the connection, during which the speed may have changed."""
+        self._listening_since = now
+
+    def apply(self, job: Job, ratio: float, max_age: float, *, may_be_held: bool = False) -> Job:
+        """Give a recording that has no speed of its own the one at each of its samples, if that is known.
+
+        With ``may_be_held``, the broker may have kept it waiting, so its arrival does not tell when it was measured.
+        """
+        recording = job.recording
+        if recording.rpm is not None or recording.speed is not None:
+            return job
+        start = job.arrived - recording.seconds
+        stamp = recording.time.timestamp() if recording.time else start
+        if is_dated := job.is_dated and (job.is_burst or start - stamp < _LIVE_SECONDS):
+            start = min(stamp, start)
+        times = start + np.arange(len(recording)) / recording.sample_rate
+        if may_be_held and job.is_burst and not is_dated:  # The broker keeps the order, so the last report is its own.
+            times[:] = job.arrived + _HOLD_SECONDS
+        if not self._is_known(times[0], times[-1], max_age, is_dated):
+            running = self._running and (ratio * self._running[0], ratio * self._running[1])
+            return replace(job, recording=replace(recording, remarks=(_UNKNOWN,)), drive_range=running)
+        return replace(job, recording=replace(recording, speed=ratio * self._at(times)))
+
+    def _is_known(self, start: float, end: float, max_age: float, is_dated: bool) -> bool:
+        if not self._times or (is_dated and end + _HOLD_SECONDS < max(self._times[0], self._listening_since)):
+            return False
+        in_force = bisect_right(self._times, start) - 1
+        return in_force < 0 or start - self._times[in_force] <= max_age
+
+    def _at(self, times: np.ndarray) -> np.ndarray:
+        first, last = max(bisect_right(self._times, times[0]) - 1, 0), bisect_left(self._times, times[-1]) + 1
+        knots: list[tuple[float, float]] = []
+        for time, speed in zip(self._times[first:last], self._speeds[first:last], strict=True):
+            if knots and time - knots[-1][0] > _HOLD_SECONDS:
+                knots.append((time - _HOLD_SECONDS / 2, knots[-1][1]))
+            knots.append((time, speed))
+        return np.interp(times, *np.array(knots).T)

@@ -1,12 +1,10 @@
 """Between the network thread and the workers: decode each message and assemble it into its point's recordings."""
 
 import logging
-import queue
 import time
 import zlib
-from collections import Counter, defaultdict, deque
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from functools import lru_cache, partial
 
 from paho.mqtt.client import MQTTMessage, topic_matches_sub
@@ -14,13 +12,18 @@ from paho.mqtt.client import MQTTMessage, topic_matches_sub
 from brinell.errors import InputError
 from brinell_edge.assembly import Assembler, Job
 from brinell_edge.backlog import Backlog
+from brinell_edge.broker import Connection
+from brinell_edge.complaints import Complaints
 from brinell_edge.config import Config
 from brinell_edge.drive import DriveSpeed
+from brinell_edge.inbox import Arrival, Inbox
 from brinell_edge.mapping import NATIVE, Sensor, speed_in
+from brinell_edge.span import Room
 
-MAX_INBOX_BYTES = 64 * 2**20
-_OVERHEAD = 1024
-_COMPLAINT_SECONDS = 60
+_TICK_SECONDS = 0.5
+# What a broker held for an agent that was away has been delivered by this time after it is back.
+_CATCH_UP_SECONDS = 60
+_YEAR = 365 * 86_400
 log = logging.getLogger(__name__)
 
 
@@ -36,76 +39,94 @@ class Intake:
         config: Config,
         backlog: Backlog,
         counters: Counter[str],
+        complaints: Complaints,
         span_of: Callable[[str, float, float | None], int],
         known: Iterable[str],
     ) -> None:
-        self._config, self._backlog, self._counters, self._span_of = config, backlog, counters, span_of
-        self._inbox: queue.SimpleQueue[tuple[MQTTMessage, float] | None] = queue.SimpleQueue()
-        self._received = self._taken = 0  # Bytes. Each has one writer, so neither needs a lock.
+        self._config, self._backlog, self._span_of = config, backlog, span_of
+        self._counters, self._complaints = counters, complaints
+        self._inbox, self._room = Inbox(counters), Room(config.limits.spans_mb * 2**20)
         self._sensor_for = lru_cache(4 * config.limits.points)(partial(sensor_for, config))
         self._assemblers: dict[str, Assembler] = {}
         self._known = {*known, *config.points}
-        self._speeds = {name: DriveSpeed() for name, point in config.points.items() if point.speed_topic}
-        self._driven = defaultdict(list)
-        for name in self._speeds:
-            self._driven[config.points[name].speed_topic].append(name)
-        self._complaints: deque[tuple[float, str]] = deque(maxlen=10)
-        self.filters = list(
-            dict.fromkeys([sensor.filter for sensor in (*config.sensors, NATIVE)] + list(map(str, self._driven)))
-        )
+        # By topic, then by the speed's path in the payload.
+        self._drives: defaultdict[str, dict[str | None, DriveSpeed]] = defaultdict(dict)
+        for point in config.points.values():
+            if point.speed_topic:
+                self._drives[point.speed_topic].setdefault(point.speed_path, DriveSpeed())
+        self._connection: Connection | None = None
+        self.has_heard = False
+        """From any sensor, since the start."""
+        self.filters = list(dict.fromkeys([*(sensor.filter for sensor in (*config.sensors, NATIVE)), *self._drives]))
 
-    def receive(self, message: MQTTMessage) -> None:
+    def receive(self, message: MQTTMessage, connection: Connection) -> None:
         """All that runs on the network thread."""
-        if self._received - self._taken > MAX_INBOX_BYTES:
-            self._counters["shed_messages"] += 1
-        else:
-            self._received += len(message.payload) + _OVERHEAD
-            self._inbox.put((message, time.time()))
+        self._inbox.put(Arrival(message, time.time(), connection))
 
     def run(self) -> None:
         ticked = 0.0
-        while True:
-            try:
-                if (item := self._inbox.get(timeout=0.5)) is None:
-                    return
-                message, now = item
-                self._taken += len(message.payload) + _OVERHEAD
-                self._take(message, now)
-            except queue.Empty:
-                now = time.time()
-            if abs(now - ticked) > 0.5:
+        while not self._inbox.is_finished:
+            if arrival := self._inbox.get(_TICK_SECONDS):
+                self._take(arrival)
+                # Only now: a broker sends few messages ahead of their acknowledgements, and keeps the rest.
+                arrival.connection.acknowledge(arrival.message)
+            now = arrival.time if arrival else time.time()
+            if abs(now - ticked) > _TICK_SECONDS:
                 ticked = now
-                for point, assembler in self._assemblers.items():
-                    self._hand_on(point, assembler.tick(now))
+                self._tick(now)
 
     def close(self) -> None:
-        self._inbox.put(None)
+        self._inbox.close()
 
-    def problems(self, now: float) -> list[str]:
-        return [text for at, text in list(self._complaints) if now - at < 2 * _COMPLAINT_SECONDS]
+    def _tick(self, now: float) -> None:
+        for point, assembler in self._assemblers.items():
+            self._hand_on(point, assembler.tick(now))
+        if self._room.waiting:
+            self._complaints.add(
+                "Streams are judged in turns",
+                f"the spans of {self._room.waiting} more do not fit into {self._config.limits.spans_mb:g} MB. Lower "
+                "the rate of sensors on slow shafts, or raise limits.spans_mb.",
+            )
 
-    def _take(self, message: MQTTMessage, now: float) -> None:
-        topic = "?"
+    def _take(self, arrival: Arrival) -> None:
+        if arrival.connection is not self._connection:
+            self._connection = arrival.connection
+            for drive in (drive for drives in self._drives.values() for drive in drives.values()):
+                drive.resume(arrival.connection.began)
+        topic, message = "?", arrival.message
         try:
             topic, payload = message.topic, bytes(message.payload)
-            for name in self._driven.get(topic, ()):
-                point = self._config.points[name]
-                self._speeds[name].report(now, point.speed_ratio * speed_in(payload, point.speed_path))
-            if topic in self._driven or not (sensor := self._sensor_for(topic)):
-                return
-            self._counters["messages"] += 1
-            if message.retain:  # The broker's memory of some past moment, sent anew on every connection.
-                self._counters["stale"] += 1
-                return
-            name, pieces = sensor.decode(topic, payload)
-            assembler = self._assemblers.get(name) or self._admit(name)
-            for piece in pieces:
-                # With no counter and no time, an equal payload is a duplicate only if the broker says so.
-                is_marked = piece.place is not None or piece.recording.time is not None or message.dup
-                self._hand_on(name, assembler.add(piece, zlib.crc32(payload), now, may_repeat=not is_marked))
+            if topic in self._drives:
+                for path, drive in self._drives[topic].items():
+                    drive.report(arrival.time, speed_in(payload, path), is_retained=message.retain)
+            elif sensor := self._sensor_for(topic):
+                self._take_samples(sensor, topic, payload, arrival)
         except Exception as error:  # No message may stop the others.
             self._counters["rejected"] += 1
-            self._complain(now, f"Rejected a message on {topic!r:.100}: ", error)
+            cause = None if isinstance(error, InputError) else error
+            self._complaints.add(f"Rejected a message on {topic!r:.100}", str(error), cause)
+
+    def _take_samples(self, sensor: Sensor, topic: str, payload: bytes, arrival: Arrival) -> None:
+        message, connection = arrival.message, arrival.connection
+        self._counters["messages"] += 1
+        if message.retain:  # The broker's memory of some past moment, sent anew on every connection.
+            self._counters["stale"] += 1
+            return
+        if not self.has_heard:
+            self.has_heard = True
+            log.info("Heard the first sensor, on %.100r.", topic)
+        name, pieces = sensor.decode(topic, payload)
+        assembler = self._assemblers.get(name) or self._admit(name)
+        may_be_held = (
+            bool(message.qos) and connection.is_resumed and arrival.time - connection.began < _CATCH_UP_SECONDS
+        )
+        for piece in pieces:
+            # With no counter and no time, an equal payload is a duplicate only if the broker says so.
+            is_marked = piece.place is not None or piece.recording.time is not None or message.dup
+            jobs = assembler.add(piece, zlib.crc32(payload), arrival.time, may_repeat=not is_marked)
+            # A stream that is too much for good had better lose whole spans here than single messages at the broker.
+            must_keep = may_be_held or (bool(message.qos) and piece.is_burst)
+            self._hand_on(name, jobs, must_keep=must_keep, may_be_held=may_be_held)
 
     def _admit(self, point: str) -> Assembler:
         if point not in self._known and len(self._known) >= self._config.limits.points:
@@ -113,19 +134,17 @@ class Intake:
                 f"the gateway already has its limit of {self._config.limits.points} points (limits.points)"
             )
         self._known.add(point)
-        self._assemblers[point] = Assembler(partial(self._span_of, point), self._counters)
+        self._assemblers[point] = Assembler(partial(self._span_of, point), self._counters, self._room)
         return self._assemblers[point]
 
-    def _hand_on(self, point: str, jobs: Iterable[Job]) -> None:
+    def _hand_on(self, name: str, jobs: Iterable[Job], *, must_keep: bool = False, may_be_held: bool = False) -> None:
+        point = self._config.points.get(name)
         for job in jobs:
-            if point in self._speeds:
-                job = replace(job, recording=self._speeds[point].apply(job.recording, job.arrived))
-            self._backlog.put(point, job)
-
-    def _complain(self, now: float, start: str, error: Exception) -> None:
-        """Once a minute for each topic, and for ten topics at most."""
-        recent = [text for at, text in self._complaints if now - at < _COMPLAINT_SECONDS]
-        if len(recent) < 10 and not any(text.startswith(start) for text in recent):
-            text = start + str(error)[:400].encode("unicode_escape").decode()
-            self._complaints.append((now, text))
-            log.warning("%s", text, exc_info=None if isinstance(error, InputError) else error)
+            if point and point.speed_topic:
+                drive = self._drives[point.speed_topic][point.speed_path]
+                job = drive.apply(job, point.speed_ratio, point.speed_max_age, may_be_held=may_be_held)
+            if job.flaw:
+                self._complaints.add(f"Point {name}", job.flaw)
+            elif (stamp := job.recording.time) and job.arrived - stamp.timestamp() > _YEAR:
+                self._complaints.add(f"Point {name}", f"Its recordings are dated {stamp:%Y-%m-%d}; check its clock.")
+            self._backlog.put(name, job, must_keep=must_keep)

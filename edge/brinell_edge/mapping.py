@@ -15,10 +15,15 @@ from brinell.messages import samples
 from brinell.messages.topics import check_name, samples_topic
 from brinell.recording import Recording
 from brinell.units import Unit
+from brinell_edge.paths import number_at, number_or_none, value_at
 
 NumberType = Literal["int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64", "float32", "float64"]
 _SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6}
 _MAX_PIECES = 64
+# A value in a point's id, with the mark that parts it from what stands before.
+_ID_PART = re.compile(r"([_.:-]?)\{([^{}]+)\}")
+# In seconds: what firmware rounds its stamps to, the coarsest first.
+_ROUNDINGS = (1e-3, 1e-4, 1e-5)
 
 
 @dataclass(frozen=True)
@@ -35,7 +40,7 @@ class Piece:
 
 
 class Sensor(BaseModel):
-    """A path names a place in a JSON payload, such as `data.axes.0`; `*` takes every item of a list."""
+    """A path names a place in a JSON payload, such as `data.axes.0`; see `brinell_edge.paths`."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
@@ -95,12 +100,12 @@ class Sensor(BaseModel):
     def decode(self, topic: str, payload: bytes) -> tuple[str, list[Piece]]:
         """The point's id and its samples, cut wherever the sensor's clock jumps."""
         document = samples.parse_json(payload) if self.format == "json" else None
-        point = check_name(re.sub(r"\{([^{}]+)\}", lambda found: self._id_part(found[1], topic, document), self.point))
+        point = check_name(_ID_PART.sub(lambda found: self._id_part(found[1], found[2], topic, document), self.point))
         if self.format == "brinell":
             frame = samples.decode(payload)
             return point, [Piece(frame.recording, frame.first_sample, is_burst=frame.first_sample is None)]
         channels, stamps = self._unpack(payload) if self.format == "binary" else self._pick(document)
-        facts = {key: _at(document, getattr(self, key)) for key in ("rpm", "first_sample") if getattr(self, key)}
+        facts = {key: value_at(document, getattr(self, key)) for key in ("rpm", "first_sample") if getattr(self, key)}
         first_stamp = stamps[0] if isinstance(stamps, np.ndarray) and len(stamps) else stamps
         facts |= {"sample_rate": self._rate(document), "unit": self.unit, "time": self._seconds(first_stamp)}
         with np.errstate(all="ignore"):
@@ -111,17 +116,18 @@ class Sensor(BaseModel):
         is_burst = self.join == "counter" and frame.first_sample is None
         return point, [Piece(recording, frame.first_sample, is_burst=is_burst, flaw=self._missing(document, recording))]
 
-    def _id_part(self, path: str, topic: str, document: Any) -> str:
+    def _id_part(self, mark: str, path: str, topic: str, document: Any) -> str:
         if path == "point":
-            return topic.split("/")[self.topic.split("/").index("{point}")]
-        value = _at(document, path)
+            return mark + topic.split("/")[self.topic.split("/").index("{point}")]
+        if (value := value_at(document, path)) is None and path.endswith("?"):
+            return ""
         if not isinstance(value, str | int):
             raise InputError(f"{path} cannot be part of a point's id")
-        return str(value).replace(" ", "_")
+        return mark + str(value).replace(" ", "_")
 
     def _pick(self, document: Any) -> tuple[dict[str, Any], Any]:
-        stamps = _at(document, self.time) if self.time else None
-        channels = {name: _at(document, path) for name, path in self.channels.items()}
+        stamps = value_at(document, self.time) if self.time else None
+        channels = {name: value_at(document, path) for name, path in self.channels.items()}
         return channels, samples.to_samples([stamps])[0] if isinstance(stamps, list) else stamps
 
     def _unpack(self, payload: bytes) -> tuple[dict[str, Any], Any]:
@@ -141,8 +147,8 @@ class Sensor(BaseModel):
 
     def _rate(self, document: Any) -> float:
         if self.sample_rate is not None:
-            return _number(document, self.sample_rate)
-        if not (interval := _number(document, self.interval or 0)) > 0:
+            return number_at(document, self.sample_rate)
+        if not (interval := number_at(document, self.interval or 0)) > 0:
             raise InputError(f"the interval must be above 0, not {interval:g}")
         return float(f"{1 / interval / _SECONDS[self.time_unit]:.9g}")
 
@@ -160,11 +166,13 @@ class Sensor(BaseModel):
         if stamps is None:
             raise InputError("the message has no time to join it by")
         if not isinstance(stamps, np.ndarray):  # One stamp a message can show a lost message, but not a lost sample.
-            return [Piece(recording, stamps * rate, len(recording) / 2, is_burst=False)]
+            slack = max(len(recording) / 2, 0.5 + _rounding(np.array([stamps])) * rate)
+            return [Piece(recording, stamps * rate, slack, is_burst=False)]
         if len(stamps) != len(recording) or not (np.abs(stamps) < 1e19).all():
             raise InputError("there must be one time for each sample")
-        places = stamps * _SECONDS[self.time_unit] * rate
-        slack = 0.5 + (_SECONDS[self.time_unit] * rate if (stamps % 1 == 0).all() else 0)
+        unit = _SECONDS[self.time_unit]
+        places = stamps * unit * rate
+        slack = 0.5 + rate * max(unit if (stamps % 1 == 0).all() else 0, _rounding(stamps * unit))
         jumps = np.flatnonzero(np.abs(np.diff(places) - 1) > slack) + 1
         if len(jumps) >= _MAX_PIECES:
             raise InputError(f"the times in the message do not fit a rate of {rate:g} Hz; check time_unit and the rate")
@@ -181,9 +189,9 @@ class Sensor(BaseModel):
         ]
 
     def _missing(self, document: Any, recording: Recording) -> str | None:
-        if self.total_samples and (total := _number(document, self.total_samples)) > len(recording):
+        if (total := number_or_none(document, self.total_samples) or 0) > len(recording):
             return f"The burst is incomplete: {len(recording)} of {total:g} samples arrived."
-        if self.received_percent and (share := _number(document, self.received_percent)) < 100:
+        if (share := number_or_none(document, self.received_percent)) is not None and share < 100:
             return f"The burst is incomplete: {share:g}% of it arrived, and the gaps are not marked."
         return None
 
@@ -192,31 +200,9 @@ NATIVE = Sensor(topic=samples_topic("{point}"), format="brinell")
 
 
 def speed_in(payload: bytes, path: str | None) -> float:
-    return abs(_number(samples.parse_json(payload), path or ""))
+    return abs(number_at(samples.parse_json(payload), path or ""))
 
 
-def _at(node: Any, path: str, whole: str | None = None) -> Any:
-    if not path:
-        return node
-    key, _, rest = path.partition(".")
-    try:
-        if key == "*" and isinstance(node, list):
-            return [_at(item, rest, whole or path) for item in node]
-        return _at(node[int(key)] if isinstance(node, list) else node[key], rest, whole or path)
-    except InputError:
-        raise
-    except (KeyError, IndexError, TypeError, ValueError):
-        there = f"; beside it are {', '.join(list(node)[:8])[:200]}" if isinstance(node, dict) else ""
-        raise InputError(f"the message has nothing at {whole or path}{there}") from None
-
-
-def _number(document: Any, setting: float | str) -> float:
-    """The setting itself, or what it points at. Some sensors send numbers as text, such as "3200Hz" or "100%"."""
-    value = _at(document, setting) if isinstance(setting, str) else setting
-    found = re.fullmatch(r"(-?[\d.]+(?:e[-+]?\d+)?) ?(?:%|hz|rpm)?", str(value)[:400].strip(), re.I)
-    try:
-        if found and np.isfinite(number := float(found[1])):
-            return number
-    except ValueError:
-        pass
-    raise InputError(f"{setting or 'the payload'} is {str(value)[:40]!r}, not a number")
+def _rounding(seconds: np.ndarray) -> float:
+    """The step that stamps were rounded to, as far as they show one."""
+    return next((step for step in _ROUNDINGS if (np.abs((seconds / step + 0.5) % 1 - 0.5) < 0.04).all()), 0)

@@ -23,7 +23,7 @@ class Shelf:
         self._local = {name: load_model(path) for name, path in local.items()}
         self._fetched: dict[str, Model] = {}
         self._refused: dict[str, str] = {}
-        for name, digest in json.loads(spool.recall("models").get("", "{}")).items():
+        for name, digest in spool.restore("models", lambda _, text: dict(json.loads(text))).get("", {}).items():
             try:
                 self._fetched[name] = load_model(self._path(digest))
             except InputError as error:

@@ -1,40 +1,46 @@
 """One point on the gateway: diagnose each recording, keep its baseline and alarms, and spool what follows."""
 
 import threading
+from collections import Counter
 from datetime import UTC, datetime
 from typing import Any
 from uuid import uuid4
 
-from pydantic import BaseModel
+from pydantic import Field
 
 from brinell.diagnosis.alarms import AlarmKind, Alarms, Change
 from brinell.diagnosis.baseline import Baseline
+from brinell.diagnosis.evidence import with_speed
 from brinell.diagnosis.schema import Diagnosis
+from brinell.diagnosis.screening import bridge_gaps
 from brinell.diagnosis.verdict import diagnose
 from brinell.errors import InputError
 from brinell.messages.samples import Frame, to_binary
-from brinell.messages.uplink import AlarmEvent, DesiredPoint, Latest, Waveform
+from brinell.messages.speed import speed_profile
+from brinell.messages.uplink import AlarmEvent, DesiredPoint, Latest, PointSettings, Waveform
 from brinell.models.runtime import Model
+from brinell.recording import Recording
+from brinell.signatures.speed import NAMEPLATE_ERROR
 from brinell_edge.assembly import Job
 from brinell_edge.config import Reporting
 from brinell_edge.readings import summarise
-from brinell_edge.spool import Item, Rank, Spool
+from brinell_edge.rhythm import Rhythm
+from brinell_edge.spool import Spool
+from brinell_edge.spool_file import Item, Rank
 
 # Enough recordings to train on: of a new alarm, and one in so many of a baseline's.
 ALARM_WAVEFORMS, BASELINE_STRIDE = 6, 4
 # Consecutive spans of a stream would say the same.
 _ALARM_WAVEFORM_SECONDS = 20
 _MAX_UNREAD = 120
-# Until a sensor's second burst shows how often it sends.
-_FIRST_GUESS_SECONDS = 3600
 
 
-class Memory(BaseModel):
+class Memory(Rhythm):
     """What a point keeps across a restart."""
 
     baseline: Baseline = Baseline()
     alarms: Alarms = Alarms()
-    open_alarms: dict[AlarmKind, AlarmEvent] = {}
+    open_alarms: dict[AlarmKind, AlarmEvent] = Field(default_factory=dict)
     repairs: int = 0
     captures: int = 0
     alarm_waveforms: int = 0
@@ -43,16 +49,22 @@ class Memory(BaseModel):
     waveform_at: float = 0
     reading_at: float = 0
     latest: Diagnosis | None = None
-    heard_at: float = 0
-    pauses: list[float] = []
 
 
 class Monitor:
     def __init__(
-        self, point: str, spool: Spool, reporting: Reporting, *, has_cloud: bool, stored: str | None = None
+        self,
+        point: str,
+        spool: Spool,
+        reporting: Reporting,
+        *,
+        has_cloud: bool,
+        stored: str | None = None,
+        counters: Counter[str] | None = None,
     ) -> None:
         self.point, self._spool, self._reporting, self._has_cloud = point, spool, reporting, has_cloud
         self.memory = Memory.model_validate_json(stored) if stored else Memory()
+        self._counters = Counter() if counters is None else counters
         self._unread: list[Diagnosis] = []
         self._unsaved: list[Item] = []
         self._lock = threading.Lock()
@@ -69,9 +81,8 @@ class Monitor:
             for kind, change in memory.alarms.update(found, is_burst=job.is_burst).items():
                 self._alarm(kind, change, time, _reason(kind, found))
                 changed = True
-            pause = job.arrived - memory.heard_at if memory.heard_at else _FIRST_GUESS_SECONDS
-            memory.pauses = [*memory.pauses[-8:], min(max(pause, 0), 1e7) if job.is_burst else found.seconds]
-            memory.latest, memory.heard_at = found, job.arrived
+            self._counters["missed_bursts"] += memory.hear(job)
+            memory.latest = found
             self._unread.append(found.model_copy(update={"windows": [], "reasons": []}))
             self._waveform(job, found, desired, time, learned=learned)
             if abs(time - memory.reading_at) >= self._reporting.reading_interval or len(self._unread) >= _MAX_UNREAD:
@@ -87,13 +98,13 @@ class Monitor:
             overdue = self._unread and now - self.memory.heard_at >= self._reporting.reading_interval
             if overdue:
                 self._read()
-            if changed or overdue or self._unsaved:
+            if changed or overdue:
                 self._save()
             return changed
 
     def close(self) -> None:
         with self._lock:
-            if self._unread or self._unsaved:
+            if self._unread:
                 self._read()
                 self._save()
 
@@ -101,10 +112,8 @@ class Monitor:
         memory = self.memory
         if not memory.latest:
             return None
-        # The second longest pause: sensors that send in clusters are not called silent, and one outage is forgotten.
-        every = sorted(memory.pauses)[-2:][0] if len(memory.pauses) > 2 else max(memory.pauses)
         brief = memory.latest.model_copy(update={"windows": memory.latest.windows[:16]})
-        return Latest(diagnosis=brief, age=min(max(now - memory.heard_at, 0), 1e8), every=every)
+        return Latest(diagnosis=brief, age=min(max(now - memory.heard_at, 0), 1e8), every=memory.every)
 
     def alarm_message(self) -> dict[str, Any]:
         """For the retained topic: the most serious open alarm at the top level, and all of them in `alarms`."""
@@ -136,7 +145,7 @@ class Monitor:
             try:
                 found = diagnose(
                     recording,
-                    desired.settings,
+                    _settings_for(job, desired.settings),
                     model=model,
                     baseline=memory.baseline,
                     learn=learn,
@@ -203,6 +212,7 @@ class Monitor:
             return
         memory.alarm_waveforms -= cause == "alarm"
         memory.waveform_at = time
+        recording = _as_judged(job.recording, desired.settings)
         waveform = Waveform(
             id=found.id,
             point=self.point,
@@ -210,10 +220,11 @@ class Monitor:
             repairs=memory.repairs,
             alarm=alarm and alarm.alarm,
             confirms=confirms,
-            channels=[name[:100] for name in job.recording.channels],
+            channels=[name[:100] for name in recording.channels],
+            speed=speed_profile(recording),
             diagnosis=found,
         )
-        body = waveform.model_dump_json().encode() + b"\n" + to_binary(Frame(job.recording))
+        body = waveform.model_dump_json().encode() + b"\n" + to_binary(Frame(recording))
         self._queue(Rank.ROUTINE_WAVEFORM if cause == "routine" and not alarm else Rank.WAVEFORM, body)
 
     def _baseline_sample(self, found: Diagnosis) -> tuple[bool, list[str]]:
@@ -238,10 +249,23 @@ class Monitor:
             self._unsaved.append(Item(rank, self.point, body))
 
     def _save(self) -> None:
-        """If the disk fails, the newest alarms and readings wait in memory for the next try."""
-        items, self._unsaved = (self._unsaved, [item for item in self._unsaved if item.rank >= Rank.READING][-100:])
-        self._spool.write(items, {f"point/{self.point}": self.memory.model_dump_json()})
+        self._spool.write(self._unsaved, {f"point/{self.point}": self.memory.model_dump_json()})
         self._unsaved = []
+
+
+def _settings_for(job: Job, settings: PointSettings) -> PointSettings:
+    """The nameplate's speed cannot stand in for a drive's once that drive has run at another."""
+    rpm = settings.rpm
+    varies = rpm and any(abs(seen / rpm - 1) > NAMEPLATE_ERROR for seen in job.drive_range or ())
+    return settings.model_copy(update={"rpm": None}) if varies else settings
+
+
+def _as_judged(recording: Recording, settings: PointSettings) -> Recording:
+    """The vibration channels alone, with the speed that a tachometer gave."""
+    try:
+        return with_speed(bridge_gaps(recording)[0], settings)
+    except InputError:  # It does not fit the settings, and is evidence of that as it came.
+        return recording
 
 
 def _reason(kind: AlarmKind, found: Diagnosis) -> str:

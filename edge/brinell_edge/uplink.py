@@ -11,7 +11,8 @@ import httpx
 
 from brinell.messages.uplink import Batch, DesiredState, Receipt
 from brinell_edge.config import Cloud
-from brinell_edge.spool import Item, Rank, Spool
+from brinell_edge.spool import Spool
+from brinell_edge.spool_file import Item, Rank
 
 HEARTBEAT_SECONDS = 5.0
 POLL_SECONDS = 20
@@ -19,8 +20,10 @@ POLL_SECONDS = 20
 _ROUND_PAUSE = 0.2
 _MAX_PAUSE = 10.0
 _RETRY_HELD_SECONDS = 300
-# The cloud understood and will not have it; sending it again at once cannot help.
-_REFUSALS = (400, 409, 413, 422)
+_BATCH = {Rank.ALARM: 500, Rank.READING: 2000}
+_WAVEFORMS_A_ROUND = 4
+# The cloud will not have it, or fails on it; sending it again at once cannot help.
+_REFUSALS = (400, 409, 413, 422, 500)
 log = logging.getLogger(__name__)
 
 
@@ -35,6 +38,8 @@ class Uplink:
             timeout=httpx.Timeout(POLL_SECONDS + 10, connect=5),
         )
         self._released_at = 0.0
+        self._passed = dict.fromkeys(Rank, 0)
+        """The last key that was offered. What is left up to there was refused, and is out of the way of the rest."""
         self.problems: dict[str, str] = {}
         self.is_connected = False
 
@@ -70,36 +75,70 @@ class Uplink:
             raise FileNotFoundError("the cloud does not have its bundle")
         return answer.raise_for_status().content
 
-    def send(self, batch: Batch) -> bool:
-        """One round: alarms and readings, then a waveform. Returns whether more may be waiting."""
+    def send(self, news: Batch) -> bool:
+        """One round: alarms and readings, then a few waveforms. Returns whether more may be waiting."""
         if time.monotonic() - self._released_at > _RETRY_HELD_SECONDS or not self._released_at:
-            self._spool.release()
-            self._released_at = time.monotonic()
+            self._passed, self._released_at = dict.fromkeys(Rank, 0), time.monotonic()
             self.problems.pop("refused", None)
-        alarms, readings = self._spool.oldest(Rank.ALARM, 500), self._spool.oldest(Rank.READING, 2000)
-        # The spool holds finished JSON, which is spliced in as it is.
-        lists = (b",".join(item.body for item in items.values()) for items in (alarms, readings))
-        body = batch.model_dump_json(exclude={"alarms", "readings"}).encode()[
-            :-1
-        ] + b',"alarms":[%s],"readings":[%s]}' % tuple(lists)
-        self._deliver("/gateways/self/events", body, "application/json", alarms | readings)
-        waveforms = self._spool.oldest(Rank.WAVEFORM, 4) or self._spool.oldest(Rank.ROUTINE_WAVEFORM, 4)
-        for key, item in waveforms.items():
-            self._deliver("/gateways/self/waveforms", item.body, "application/octet-stream", {key: item})
-        return len(alarms) == 500 or len(readings) == 2000 or bool(waveforms)
+        alarms, readings = (self._next(rank, size) for rank, size in _BATCH.items())
+        items = alarms | readings
+        if not self._settle(self._post_events(news, items), items):
+            self._send_apart(news, items)
+        for _ in range(_WAVEFORMS_A_ROUND):
+            if not (waveform := self._next(Rank.WAVEFORM, 1) or self._next(Rank.ROUTINE_WAVEFORM, 1)):
+                return len(alarms) == _BATCH[Rank.ALARM] or len(readings) == _BATCH[Rank.READING]
+            [item] = waveform.values()
+            answer = self._post("waveforms", item.body, "application/octet-stream")
+            if not self._settle(answer, waveform):
+                self._hold(waveform, answer.text)
+        return True
 
-    def _deliver(self, path: str, body: bytes, content_type: str, items: dict[int, Item]) -> None:
-        answer = self._client.post(path, content=body, headers={"Content-Type": content_type})
+    def _next(self, rank: Rank, limit: int) -> dict[int, Item]:
+        return self._spool.oldest(rank, limit, self._passed[rank])
+
+    def _send_apart(self, news: Batch, items: dict[int, Item]) -> None:
+        """After a refusal, find the few that caused it by halving, and deliver the rest."""
+        seeds = Batch(seeds=news.seeds)  # A new point must not be made without its settings.
+        if (answer := self._post_events(news, {})).is_error:
+            self._post_events(seeds, {}).raise_for_status()  # If it takes nothing at all, the items are not to blame.
+            self._note("refused", f"The cloud refused the gateway's status: {answer.text[:300]}")
+        parts = [list(items.items())] if items else []
+        while parts:
+            part = parts.pop()
+            if self._settle(answer := self._post_events(seeds, dict(part)), dict(part)):
+                continue
+            if len(part) == 1:
+                self._hold(dict(part), answer.text)
+            else:
+                parts += [part[len(part) // 2 :], part[: len(part) // 2]]
+
+    def _post_events(self, news: Batch, items: dict[int, Item]) -> httpx.Response:
+        # The spool holds finished JSON, which is spliced in as it is.
+        lists = (b",".join(item.body for item in items.values() if item.rank == rank) for rank in _BATCH)
+        head = news.model_dump_json(exclude={"alarms", "readings"}).encode()[:-1]
+        return self._post("events", head + b',"alarms":[%s],"readings":[%s]}' % tuple(lists), "application/json")
+
+    def _post(self, what: str, body: bytes, content_type: str) -> httpx.Response:
+        return self._client.post(f"/gateways/self/{what}", content=body, headers={"Content-Type": content_type})
+
+    def _settle(self, answer: httpx.Response, items: dict[int, Item]) -> bool:
+        """False if the request as a whole was refused."""
         if answer.status_code in _REFUSALS:
-            refused, why = set(items), answer.text[:300]
-        else:
-            points = Receipt.model_validate_json(answer.raise_for_status().content).refused
-            refused = {key for key, item in items.items() if item.point in points}
-            why = f"these points belong to another gateway, or are too many: {', '.join(points[:10])}" if points else ""
-        self._spool.remove(items.keys() - refused)
-        self._spool.hold(refused)
-        if why:
-            self._note("refused", f"The cloud refused data, which stays in the spool: {why}")
+            return False
+        points = Receipt.model_validate_json(answer.raise_for_status().content).refused
+        self._spool.remove({key: item for key, item in items.items() if item.point not in points})
+        if points:
+            self._hold(items, f"these points belong to another gateway, or are too many: {', '.join(points[:10])}")
+        self._pass(items)
+        return True
+
+    def _hold(self, items: dict[int, Item], why: str) -> None:
+        self._pass(items)
+        self._note("refused", f"The cloud refused data, which stays in the spool: {why[:300]}")
+
+    def _pass(self, items: dict[int, Item]) -> None:
+        for key, item in items.items():
+            self._passed[item.rank] = max(self._passed[item.rank], key)
 
     def _forever(self, verb: str, step: Callable[[], None]) -> None:
         pause = 0.1

@@ -1,4 +1,5 @@
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
 import numpy as np
@@ -9,8 +10,8 @@ from hypothesis import strategies as st
 from brinell import Recording
 from brinell_edge.assembly import Assembler, Job
 from brinell_edge.backlog import Backlog
-from brinell_edge.drive import DriveSpeed
 from brinell_edge.mapping import Piece
+from brinell_edge.span import Room
 
 NOW = 1.8e9
 
@@ -22,7 +23,7 @@ def piece(number, rate=1000, **facts):
 
 def assembled(pieces):
     counters = Counter()
-    assembler = Assembler(lambda rate, rpm: 400, counters)
+    assembler = Assembler(lambda rate, rpm: 400, counters, Room(2**20))
     jobs = [job for item in pieces for job in assembler.add(item, hash(item.recording.unit), NOW)]
     jobs += assembler.tick(NOW + 3)
     return [job.recording for job in jobs], +counters
@@ -59,13 +60,44 @@ def test_a_clock_that_is_missing_or_ahead_is_replaced(stamp, used):
     assert span.time.timestamp() == pytest.approx(used, abs=1e-3)
 
 
-def test_speeds_of_messages_or_of_a_drive_become_a_ramp():
+def test_speeds_of_messages_become_a_ramp():
     [span], _ = assembled(piece(n, rpm=1000 + 100 * n) for n in range(4))
     assert span.speed[[0, 200, -1]] == pytest.approx([1000, 1150, 1300])
-    drive = DriveSpeed()
-    drive.report(NOW - 0.1, 1000)
-    drive.report(NOW, 1200)
-    assert drive.apply(piece(0).recording, NOW).speed[[0, 50]] == pytest.approx([1000, 1100], abs=0.1)
+
+
+def test_streams_that_do_not_all_fit_take_turns_and_one_that_stalls_gives_way():
+    counters, room = Counter(), Room(2 * 400 * 4)
+    streams = {name: Assembler(lambda rate, rpm: 400, counters, room) for name in "abcde"}
+    spans = Counter()
+    for number in range(400):
+        for name, assembler in streams.items():
+            jobs = list(assembler.add(piece(number), 0, NOW + number)) if name != "a" or number < 5 else []
+            jobs += assembler.tick(NOW + number)
+            assert all((np.diff(job.recording.samples) == 1).all() for job in jobs)
+            spans[name] += len(jobs)
+    assert spans["a"] == 1
+    assert all(45 <= spans[name] <= 67 for name in "bcde")
+    assert spans.total() + counters["shed_recordings"] == pytest.approx(401, abs=4)
+
+
+def test_what_must_be_kept_waits_for_room_and_is_never_shed():
+    counters, large = Counter(), Job(Recording(np.zeros(2**19), 1000), True, 0)
+    backlog, taken = Backlog(counters, 1), Counter()
+
+    def send():
+        for _ in range(9):
+            backlog.put("a", large, must_keep=True)
+            backlog.put("a", Job(piece(0).recording, False, 0))
+        backlog.close()
+
+    with ThreadPoolExecutor() as pool:
+        sending = pool.submit(send)
+        with pytest.raises(TimeoutError):
+            sending.result(0.2)
+        while item := backlog.take():
+            taken[item[1].is_burst] += 1
+            backlog.done(item[0])
+    assert (taken[True], taken[False] + counters["shed_recordings"]) == (9, 9)
 
 
 def test_overload_sheds_the_greediest_points_oldest():

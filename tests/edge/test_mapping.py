@@ -1,4 +1,5 @@
 import json
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ from brinell_edge.config import load_config
 from brinell_edge.mapping import Sensor
 
 from machines import brinell
-from payloads import AXES, EXAMPLES, NCD, config_path, records, sensor_of
+from payloads import AXES, EXAMPLES, NCD, NCD_ROWS, config_path, records, sensor_of
 
 
 def encoded(payload):
@@ -27,6 +28,23 @@ def test_the_shipped_examples_decode(name):
 def test_an_incomplete_burst_is_marked(change):
     _, [piece] = sensor_of("ncd").decode("sensors/ncd", encoded({"sensor_data": NCD | change}))
     assert "incomplete" in piece.flaw
+
+
+def test_numbered_rows_with_a_hole_are_refused():
+    rows = {number: row for number, row in NCD_ROWS["data"].items() if number != "50"}
+    with pytest.raises(InputError, match="1 of the message's rows are missing"):
+        sensor_of("ncd").decode("sensors/ncd", encoded({"sensor_data": NCD_ROWS | {"data": rows}}))
+
+
+@pytest.mark.parametrize(("unit", "size"), [("s", 1), ("ms", 1e3), ("us", 1e6)])
+@pytest.mark.parametrize("stamps", ["each sample", "each message"])
+def test_rounded_stamps_leave_no_gap(unit, size, stamps):
+    sensor = Sensor(topic="{point}", channels={"x": "x"}, sample_rate=6400, time="t", time_unit=unit, join="time")
+    times, pieces = (1.8e9 + np.arange(400) / 6400).round(3) * size, []
+    for part in np.split(times.round(3 if unit == "s" else 0), 50):
+        pieces += sensor.decode("p", encoded({"x": [0] * 8, "t": part.tolist() if "sample" in stamps else part[0]}))[1]
+    assert len(pieces) == 50
+    assert all(abs(b.place - a.place - 8) <= b.slack < 16 for a, b in pairwise(pieces))
 
 
 def test_rms_values_alone_are_refused():

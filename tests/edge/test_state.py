@@ -7,14 +7,13 @@ from datetime import UTC, datetime
 
 import pytest
 
-from brinell.errors import InputError
 from brinell.messages.uplink import DesiredModel, DesiredPoint, PointSettings
 from brinell.models.bundle import Bundle
 from brinell_edge.assembly import Job
 from brinell_edge.config import Reporting
 from brinell_edge.models import Shelf
 from brinell_edge.monitor import Monitor
-from brinell_edge.spool import Item, Rank, Spool
+from brinell_edge.spool import Rank, Spool
 
 from machines import bundle, record
 
@@ -33,22 +32,6 @@ def burst(hour, label="healthy"):
 
 def spooled(spool, rank):
     return [json.loads(item.body.partition(b"\n")[0]) for item in spool.oldest(rank, 999).values()]
-
-
-def test_a_full_spool_gives_up_routine_waveforms_first_and_alarms_last(tmp_path):
-    counters = Counter()
-    spool = Spool(tmp_path, 4500, counters)
-    for rank in [*Rank, Rank.ALARM, Rank.ALARM, Rank.ROUTINE_WAVEFORM]:
-        spool.write([Item(rank, "p", bytes(1000))])
-    spool.close()
-    assert counters == {"evicted_routine_waveforms": 2, "evicted_waveforms": 1}
-    reopened = Spool(tmp_path, 4500, counters)
-    assert [len(reopened.oldest(rank, 9)) for rank in Rank] == [0, 0, 1, 3]
-
-
-def test_two_agents_cannot_share_a_folder(spool, tmp_path):
-    with pytest.raises(InputError, match="another agent"):
-        Spool(tmp_path, 1, Counter())
 
 
 def test_a_point_learns_alarms_restarts_and_is_repaired(spool):

@@ -18,7 +18,7 @@ import httpx
 from paho.mqtt.client import MQTTMessage
 
 from brinell.errors import BrinellError
-from brinell_edge.broker import new_client, stay_connected
+from brinell_edge.broker import Connection, Subscription, new_client
 from brinell_edge.config import Mqtt
 
 Found = TypeVar("Found")
@@ -84,7 +84,7 @@ class Stack:
             ["brinell/v1/points/+/diagnosis", "brinell/v1/points/+/alarm", "brinell/v1/gateways/+/status"],
             [],
         )
-        stay_connected(self.client, self.mqtt, filters, lambda: listening.append(True), self._keep)
+        Subscription(self.client, self.mqtt, filters, lambda: listening.append(True), self._keep).start()
         self.wait_for("the broker", lambda: listening)
         return "Mosquitto" if mosquitto else "amqtt (embedded; Mosquitto was not found)"
 
@@ -159,7 +159,7 @@ class Stack:
                 process.wait(15)
             process.kill()
 
-    def _keep(self, message: MQTTMessage) -> None:
+    def _keep(self, message: MQTTMessage, _connection: Connection) -> None:
         inbox = self.messages[message.topic]
         inbox.put(json.loads(message.payload))
         if inbox.qsize() > 1000:

@@ -6,13 +6,14 @@ from typing import Annotated
 
 import typer
 
-from brinell.cli.main import new_app, printable
-from brinell.cli.options import Channels, Rpm, SampleRate, Unit
+from brinell.cli.main import mention, new_app, printable
+from brinell.cli.options import Channels, Rpm, SampleRate, Scale, Unit
 from brinell.files.read import open_recording
 from brinell.recording import MAX_SPAN_SAMPLES
-from brinell_edge.broker import publisher
+from brinell.wording import as_flag
 from brinell_edge.cli import sensor
 from brinell_edge.playback import Player
+from brinell_edge.publisher import publisher
 
 app = new_app()
 
@@ -24,6 +25,7 @@ def replay(
     sample_rate: SampleRate = None,
     channels: Channels = None,
     unit: Unit = None,
+    scale: Scale = None,
     rpm: Rpm = None,
     broker: sensor.Broker = None,
     config: sensor.ConfigPath = None,
@@ -35,7 +37,9 @@ def replay(
     with publisher(sensor.broker_settings(broker, config)) as publish:
         player = Player(publish, point, bursts, message_format == "json", pace)
         for path in files:
-            source = open_recording(path, sample_rate, channels, unit)
+            source = open_recording(path, sample_rate, channels, unit, scale).worded(as_flag)
+            for remark in source.remarks:
+                mention(f"{path}: {remark}")
             source = replace(source, rpm=rpm, speed=None) if rpm else source
             for first, last in source.runs:
                 player.restart()

@@ -14,9 +14,9 @@ from brinell.errors import InputError
 from brinell.recording import Recording
 from brinell.simulator import DEFAULT_BEARING, SimulatedMachine
 from brinell.storage import check_writable, write_atomically
-from brinell_edge.broker import publisher
 from brinell_edge.cli import sensor
 from brinell_edge.playback import Player
+from brinell_edge.publisher import publisher
 
 app = new_app()
 _TAKE_SECONDS = 10

@@ -1,0 +1,52 @@
+"""When a sensor is expected next."""
+
+from collections import Counter
+from dataclasses import replace
+from datetime import UTC, datetime
+
+import pytest
+
+from brinell.messages.uplink import DesiredPoint, PointSettings
+from brinell_edge.assembly import Job
+from brinell_edge.config import Reporting
+from brinell_edge.monitor import Monitor
+from brinell_edge.spool import Spool
+
+from machines import record
+
+HOUR, SCRAP = 3600, record(seconds=0.01)
+
+
+@pytest.fixture
+def expected_after(tmp_path):
+    monitor, clock = Monitor("p", Spool(tmp_path, 2**20, Counter()), Reporting(), has_cloud=False), [1.7e9]
+
+    def hear(pauses, stamps=None):
+        for number, pause in enumerate(pauses):
+            clock[0] += pause
+            dating = {"is_dated": True} if stamps else {}
+            recording = replace(SCRAP, time=datetime.fromtimestamp(stamps[number] if stamps else clock[0], UTC))
+            monitor.judge(Job(recording, True, clock[0], **dating), DesiredPoint(settings=PointSettings()), None)
+        return monitor.latest(clock[0]).every
+
+    return hear
+
+
+def test_a_catch_up_does_not_make_an_hourly_sensor_a_fast_one(expected_after):
+    expected_after([HOUR] * 12)
+    assert [expected_after(pauses) for pauses in ([10 * HOUR] + [1] * 30, [HOUR], [HOUR])] == [HOUR] * 3
+
+
+def test_nor_does_sending_in_clusters(expected_after):
+    assert expected_after(([24 * HOUR] + [2] * 23) * 3) == 24 * HOUR
+
+
+def test_its_own_clock_tells_a_sensors_rhythm_from_the_start(expected_after):
+    assert expected_after([1] * 20, [1.6e9 + n * HOUR for n in range(20)]) == HOUR
+
+
+def test_a_sensor_that_really_is_fast_is_soon_expected_so(expected_after):
+    assert expected_after([10] * 4) == 10
+    assert expected_after([10 * HOUR] + [10] * 70) == 10
+    expected_after([HOUR] * 12)
+    assert expected_after([10] * 70) == 10
