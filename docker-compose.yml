@@ -2,8 +2,9 @@
 
 x-cloud: &cloud
   build: { context: ., dockerfile: deploy/Dockerfile, target: cloud }
-  entrypoint: [sh, /deploy/with-secrets.sh, /secrets/cloud/env]
   environment:
+    # Not an entrypoint's job: `docker compose exec` skips that.
+    BRINELL_ENV_FILE: /secrets/cloud/env
     BRINELL_STATE_DIR: /data
     BRINELL_PUBLIC_URL: https://${SERVER_NAME:-localhost}:8443
     BRINELL_NOTIFY_URLS: ${BRINELL_NOTIFY_URLS:-}
@@ -103,7 +104,8 @@ services:
 
   agent:
     <<: *edge
-    entrypoint: [sh, /deploy/with-secrets.sh, /secrets/gateway/env]
+    environment:
+      BRINELL_ENV_FILE: /secrets/gateway/env
     command: [brinell, edge, run, --config, /deploy/edge/edge.toml]
     volumes: [./deploy:/deploy:ro, gateway-secrets:/secrets/gateway:ro, agent-data:/data]
     stop_grace_period: 30s
@@ -118,7 +120,8 @@ services:
   simulator:
     <<: *edge
     profiles: [simulator]
-    entrypoint: [sh, /deploy/with-secrets.sh, /secrets/gateway/sensor-env]
+    environment:
+      BRINELL_ENV_FILE: /secrets/gateway/sensor-env
     command: [brinell, simulate, --config, /deploy/edge/sensor.toml, --fault, outer_race]
     volumes: [./deploy:/deploy:ro, gateway-secrets:/secrets/gateway:ro]
     depends_on:

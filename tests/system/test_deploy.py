@@ -5,6 +5,7 @@ import re
 import ssl
 import subprocess
 import sys
+import zipfile
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -12,12 +13,10 @@ import httpx
 import pytest
 import yaml
 
-from brinell.errors import InputError
 from brinell_cloud.demo.stack import free_port
-from brinell_edge.broker import publisher
-from brinell_edge.config import Mqtt
 
 import servers
+from machines import brinell
 from servers import eventually, is_open, program
 
 ROOT = Path(__file__).parents[2]
@@ -53,8 +52,9 @@ def test_the_services_run_together(services, tmp_path):
         )
 
     def start(name, *more):
+        """With ``more``, as `docker compose exec` would: without the entrypoint."""
         service = services[name]
-        command = [local(word) for word in (*service.get("entrypoint", ()), *(more or service.get("command", ())))]
+        command = [local(word) for word in more or (*service.get("entrypoint", ()), *service.get("command", ()))]
         environment = os.environ | {key: local(value) for key, value in service.get("environment", {}).items()}
         environment["PATH"] = f"{Path(sys.executable).parent}:{os.environ['PATH']}:/usr/sbin"
         process = stack.enter_context(subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True))
@@ -87,5 +87,9 @@ def test_the_services_run_together(services, tmp_path):
         )
         assert eventually(lambda: web.get("/api/v1/points/simulated").json().get("fault")) == "outer_race"
         assert (web.get("/readyz").json()["redis"], web.get("/metrics").status_code) == ("ok", 404)
-        with pytest.raises(InputError, match="refused"), publisher(Mqtt(port=ports["8883"], ca_file=certificate)):
-            pass
+        (tmp_path / "nobody.toml").write_text(f'[mqtt]\nport = {ports["8883"]}\nca_file = "{certificate}"\n')
+        assert "refused" in brinell("simulate", "--config", tmp_path / "nobody.toml").stderr
+        assert start("agent", "brinell", "edge", "check", "--config", "/deploy/edge/edge.toml").wait() == 0
+        assert start("api", "brinell", "cloud", "backup", "/data/backup.zip").wait() == 0
+        with zipfile.ZipFile(tmp_path / "data-" / "backup.zip") as backup:
+            assert b"simulated" in backup.read("tables/points.jsonl")
