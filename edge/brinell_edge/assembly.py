@@ -1,5 +1,6 @@
 """From one point's messages to recordings. Samples on either side of a gap are never joined."""
 
+import math
 from collections import Counter, OrderedDict, deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -38,6 +39,8 @@ class Job:
     """Its time is the sensor's, not the gateway's."""
     drive_range: tuple[float, float] | None = None
     """If a drive should have given its speed and did not: the lowest and highest at which that drive has run."""
+    turns: float = 1
+    """Of a stream that has to take turns: one span in this many is judged."""
 
 
 class Assembler:
@@ -46,8 +49,10 @@ class Assembler:
     def __init__(self, span_of: Callable[[float, float | None], int], counters: Counter[str], room: Room) -> None:
         self._span_of, self._counters, self._room = span_of, counters, room
         self._span: Span | None = None
-        self._scrapped = self._shed = 0
-        """Samples that were not judged, for gaps and for lack of room."""
+        self._scrapped = 0
+        """Samples since the last diagnosis that were too few between two gaps."""
+        self._shed = 0.0
+        """Spans' worth of samples for which there was no room."""
         self._next: float | None = None
         self._kind: tuple[object, ...] = ()
         self._early: list[tuple[Piece, float]] = []
@@ -135,8 +140,8 @@ class Assembler:
             if not self._span:
                 length = self._span_of(recording.sample_rate, recording.rpm)
                 if not self._room.claim(self, len(recording.samples), length):
-                    spans, self._shed = divmod(self._shed + len(recording), length)
-                    self._counters["shed_recordings"] += spans
+                    counted, self._shed = math.ceil(self._shed), self._shed + len(recording) / length
+                    self._counters["shed_recordings"] += math.ceil(self._shed) - counted
                     return
                 self._span = Span(recording, length)
             taken = self._span.fill(recording)
@@ -159,8 +164,9 @@ class Assembler:
 
     def _flush(self, span: Span, ended: float, now: float) -> Job:
         self._span, self._scrapped, self._has_yielded = None, 0, True
+        job = replace(_job(span.recording(), ended, is_burst=False), arrived=now, turns=self._room.turns)
         self._room.release(self)
-        return replace(_job(span.recording(), ended, is_burst=False), arrived=now)
+        return job
 
 
 def _job(recording: Recording, ended: float, *, is_burst: bool, flaw: str | None = None) -> Job:

@@ -81,7 +81,8 @@ class Monitor:
             for kind, change in memory.alarms.update(found, is_burst=job.is_burst).items():
                 self._alarm(kind, change, time, _reason(kind, found))
                 changed = True
-            self._counters["missed_bursts"] += memory.hear(job)
+            if missed := memory.hear(job):
+                self._counters["missed_bursts"] += missed
             memory.latest = found
             self._unread.append(found.model_copy(update={"windows": [], "reasons": []}))
             self._waveform(job, found, desired, time, learned=learned)

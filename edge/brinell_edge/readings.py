@@ -15,7 +15,8 @@ def summarise(point: str, diagnoses: list[Diagnosis], time: float) -> Reading:
     state = max(WORST_FIRST, key=states.__getitem__)
     alike = [diagnosis for diagnosis in diagnoses if diagnosis.state == state]
     alike = [diagnosis for diagnosis in alike if diagnosis.unit == alike[-1].unit]
-    zones = sorted(diagnosis.iso_zone for diagnosis in alike if diagnosis.iso_zone)
+    # Where only bad zones can be shown, those without one must count too.
+    zones = sorted((diagnosis.iso_zone for diagnosis in alike), key=lambda zone: zone or "")
     return Reading(
         id=secrets.randbits(53),
         point=point,
@@ -29,7 +30,7 @@ def summarise(point: str, diagnoses: list[Diagnosis], time: float) -> Reading:
         peak=max(filter(None, (diagnosis.worst("peak") for diagnosis in alike)), default=None),
         kurtosis=_mean([diagnosis.worst("kurtosis") for diagnosis in alike]),
         velocity_rms=_mean([diagnosis.worst("velocity_rms") for diagnosis in alike]),
-        iso_zone=zones[len(zones) // 2] if zones else None,
+        iso_zone=zones[len(zones) // 2],
         **{part: _mean([diagnosis.scores.get(part) for diagnosis in alike]) for part in PARTS},
     )
 

@@ -39,7 +39,7 @@ class Rhythm(BaseModel):
         now = job.arrived
         pause = min(max(now - self.heard_at, 0), _LONGEST_OUTAGE)
         if not job.is_burst:
-            self._note_pause(max(pause if self.heard_at else 0, job.recording.seconds), now)
+            self._note_pause(max(pause if self.heard_at else 0, job.turns * job.recording.seconds), now)
         elif not self.heard_at:
             self._note_pause(_FIRST_GUESS_SECONDS, now)
         elif len(self.pauses) < 2 or not 0 <= now - self.paused_until < min(self.pauses[-1] / 2, _CLUSTER_SECONDS):

@@ -1,5 +1,6 @@
 """A span while it fills, and the memory that all such spans share."""
 
+import mmap
 from dataclasses import replace
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from brinell.recording import Recording
 
 _SAMPLE = np.dtype(np.float32)
+_LARGE_BYTES = 2**20
 # Speeds that come with messages are kept no closer together than this.
 _SPEED_STEP_SECONDS = 0.01
 
@@ -22,6 +24,11 @@ class Room:
     @property
     def waiting(self) -> int:
         return len(self._queue)
+
+    @property
+    def turns(self) -> float:
+        """A stream has room for one span in this many."""
+        return 1 + len(self._queue) / max(len(self._held), 1)
 
     def claim(self, owner: object, channels: int, length: int) -> bool:
         """If it is refused, ``owner`` keeps its place in the queue until it is served or calls `release`."""
@@ -45,7 +52,7 @@ class Room:
 
 class Span:
     def __init__(self, first: Recording, length: int) -> None:
-        self._whole = replace(first, samples=np.empty((len(first.samples), length), _SAMPLE))
+        self._whole = replace(first, samples=_buffer(len(first.samples), length))
         self._speeds: list[tuple[float, float]] = []
         """At the middle of each message."""
         self.length, self.filled = length, 0
@@ -68,3 +75,11 @@ class Span:
         if len({rpm for _, rpm in self._speeds}) > 1:
             return replace(span, speed=np.interp(np.arange(len(span)), *np.array(self._speeds).T))
         return replace(span, rpm=self._speeds[0][1]) if self._speeds else span
+
+
+def _buffer(channels: int, length: int) -> np.ndarray:
+    """A large one comes straight from the system, which takes it back after use. The heap would keep it."""
+    size = channels * length * _SAMPLE.itemsize
+    if size < _LARGE_BYTES:
+        return np.empty((channels, length), _SAMPLE)
+    return np.frombuffer(mmap.mmap(-1, size, access=mmap.ACCESS_COPY), _SAMPLE).reshape(channels, length)

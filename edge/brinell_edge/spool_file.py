@@ -1,10 +1,10 @@
 """The spool's SQLite file."""
 
-import json
 import sqlite3
 from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager, suppress
 from enum import IntEnum
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -98,12 +98,14 @@ class SpoolFile:
         self._db.executemany("REPLACE INTO memory VALUES (?, ?)", memory.items())
 
     def oldest(self, rank: Rank, limit: int, after: int, without: Collection[int]) -> dict[int, Item]:
-        query = (
-            "SELECT id, point, CAST(coalesce(body, '') AS BLOB) FROM items WHERE rank = ? AND id > ? "
-            "AND id NOT IN (SELECT value FROM json_each(?)) ORDER BY id LIMIT ?"
-        )
-        rows = self._db.execute(query, (rank, after, json.dumps(list(without)), limit))
-        return {key: Item(rank, point, body) for key, point, body in rows}
+        listed = self._db.execute("SELECT id FROM items WHERE rank = ? AND id > ? ORDER BY id", (rank, after))
+        with closing(listed):
+            keys = list(islice((key for (key,) in listed if key not in without), limit))
+        if not keys:
+            return {}
+        query = "SELECT id, point, CAST(coalesce(body, '') AS BLOB) FROM items WHERE rank = ? AND id BETWEEN ? AND ?"
+        rows = self._db.execute(query, (rank, keys[0], keys[-1]))
+        return {key: Item(rank, point, body) for key, point, body in rows if key not in without}
 
     def reusable_bytes(self) -> int:
         return self._one("PRAGMA freelist_count") * self._one("PRAGMA page_size")

@@ -68,14 +68,15 @@ def test_speeds_of_messages_become_a_ramp():
 def test_streams_that_do_not_all_fit_take_turns_and_one_that_stalls_gives_way():
     counters, room = Counter(), Room(2 * 400 * 4)
     streams = {name: Assembler(lambda rate, rpm: 400, counters, room) for name in "abcde"}
-    spans = Counter()
+    spans, turns = Counter(), []
     for number in range(400):
         for name, assembler in streams.items():
             jobs = list(assembler.add(piece(number), 0, NOW + number)) if name != "a" or number < 5 else []
             jobs += assembler.tick(NOW + number)
             assert all((np.diff(job.recording.samples) == 1).all() for job in jobs)
             spans[name] += len(jobs)
-    assert spans["a"] == 1
+            turns += [job.turns for job in jobs]
+    assert (spans["a"], np.median(turns)) == (1, pytest.approx(2, abs=0.5))
     assert all(45 <= spans[name] <= 67 for name in "bcde")
     assert spans.total() + counters["shed_recordings"] == pytest.approx(401, abs=4)
 

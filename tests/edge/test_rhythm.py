@@ -45,6 +45,12 @@ def test_its_own_clock_tells_a_sensors_rhythm_from_the_start(expected_after):
     assert expected_after([1] * 20, [1.6e9 + n * HOUR for n in range(20)]) == HOUR
 
 
+def test_a_stream_that_takes_turns_is_expected_at_its_next_turn(tmp_path):
+    monitor = Monitor("p", Spool(tmp_path, 2**20, Counter()), Reporting(), has_cloud=False)
+    monitor.judge(Job(record(seconds=2), False, 1.7e9, turns=5), DesiredPoint(settings=PointSettings()), None)
+    assert monitor.latest(1.7e9).every == 10
+
+
 def test_a_sensor_that_really_is_fast_is_soon_expected_so(expected_after):
     assert expected_after([10] * 4) == 10
     assert expected_after([10 * HOUR] + [10] * 70) == 10

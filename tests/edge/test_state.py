@@ -7,12 +7,14 @@ from datetime import UTC, datetime
 
 import pytest
 
+from brinell.diagnosis.schema import Diagnosis, Indicators
 from brinell.messages.uplink import DesiredModel, DesiredPoint, PointSettings
 from brinell.models.bundle import Bundle
 from brinell_edge.assembly import Job
 from brinell_edge.config import Reporting
 from brinell_edge.models import Shelf
 from brinell_edge.monitor import Monitor
+from brinell_edge.readings import summarise
 from brinell_edge.spool import Rank, Spool
 
 from machines import bundle, record
@@ -47,6 +49,15 @@ def test_a_point_learns_alarms_restarts_and_is_repaired(spool):
     assert [event["change"] for event in spooled(spool, Rank.ALARM)] == ["raised", "cleared"]
     assert [wave["cause"] for wave in spooled(spool, Rank.WAVEFORM)] == ["baseline"] * 5 + ["alarm", "request"]
     assert len(spooled(spool, Rank.READING)) == 24
+
+
+def test_one_bad_zone_among_lower_bounds_is_not_the_readings():
+    def found(zone):
+        level = Indicators(channel="x", rms=1, peak=1, crest_factor=1, kurtosis=3, velocity_rms=2, iso_zone=zone)
+        return Diagnosis(state="inconclusive", indicators=[level])
+
+    zones = [summarise("p", list(map(found, seen)), 0).iso_zone for seen in (["C", None, None], ["C", "C", None])]
+    assert zones == [None, "C"]
 
 
 def test_a_clock_that_starts_in_1970_and_jumps_loses_no_reading(spool):

@@ -12,6 +12,7 @@ from brinell import Nameplate, diagnose, open_recording, read_recording
 from brinell.diagnosis.verdict import diagnose_source
 from brinell.errors import InputError
 from brinell.files.manifest import read_manifest
+from brinell_cloud.training.examples import load_examples
 
 from machines import brinell, record, save
 
@@ -125,8 +126,8 @@ def test_blocks_of_a_long_file_keep_rows_and_line_numbers(tmp_path):
 
 def test_a_manifest_takes_the_longest_stretch_of_a_file_with_a_gap(tmp_path, caplog):
     written(tmp_path / "a.csv", ["time,x,y,z", *TIMED[:4000], *TIMED[5000:]])
-    [row] = read_manifest(written(tmp_path / "m.csv", ["file,label", "a.csv,b"]))
-    assert (len(row.read()), "longest stretch" in caplog.text) == (19_000, True)
+    [example] = load_examples(written(tmp_path / "m.csv", ["file,label", "a.csv,b"]))
+    assert (len(example.recording), "longest stretch" in caplog.text) == (19_000, True)
 
 
 def peak_megabytes(path):

@@ -1,5 +1,6 @@
 """Labelled recordings, checked and cut into windows before any long work starts."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -14,6 +15,7 @@ from brinell.recording import Recording
 
 MAX_WINDOWS = 120
 MAX_CLASSES = 200
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,9 +53,12 @@ class Example:
 
 
 def load_examples(manifest: Path) -> list[Example]:
-    examples = []
+    examples, said = [], set[str]()
     for row in read_manifest(manifest):
         recording = compact(row.read())
+        for remark in (remark for remark in recording.remarks if remark not in said):
+            log.warning("%s: %s", row.place, remark)
+        said.update(recording.remarks)
         examples.append(
             Example(row.place, recording, row.label, row.fault, row.bearing, row.specimen, row.condition, row.channels)
         )

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import logging
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -19,7 +18,6 @@ from brinell.units import Unit
 from brinell.wording import as_manifest_column, worded
 
 MAX_MANIFEST_BYTES = 16 * 2**20
-log = logging.getLogger(__name__)
 
 
 class Row(BaseModel):
@@ -47,9 +45,8 @@ class Row(BaseModel):
         except InputError as error:
             raise InputError(f"{self.place}: {worded(str(error), as_manifest_column)}") from error
         if len(source.runs) > 1:
-            log.warning(
-                "%s: the file has gaps in time; its longest stretch, %.3g s, is used.", self.place, recording.seconds
-            )
+            remark = f"Only its longest stretch, of {recording.seconds:.3g} s, is used."
+            recording = replace(recording, remarks=(*recording.remarks, remark))
         return replace(recording, rpm=self.rpm or recording.rpm)
 
 

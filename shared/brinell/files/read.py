@@ -109,7 +109,7 @@ def open_recording(
         # A time column knows better than a header whether the recording goes on.
         breaks = [] if clock.sample_rate else [row for row in contents.breaks if row < length]
         gaps = sorted({*clock.gaps, *breaks})
-        on_gaps = gaps and f"It has {len(gaps)} gap(s) in time; the stretches between were judged apart."
+        on_gaps = gaps and f"It has {len(gaps)} gap(s) in time; samples on either side are not joined."
         pulses = [replace(choice.pulses, name=tachometer or likely_tachometer or "")] if choice.pulses else []
         source = Source(
             path.name,
