@@ -45,8 +45,8 @@ class Outbox(list):
 
 @pytest.mark.parametrize("source", ["tachometer", "drive"])
 def test_a_gateways_waveform_scores_in_the_cloud_as_it_did_on_site(cloud, source, tmp_path):
-    settings = PointSettings(bearing="6205", tachometer="4" if source == "tachometer" else None)
-    recording = Recording(WITH_PULSES, 12_000) if settings.tachometer else replace(RAMP, rpm=None, speed=SPEED)
+    settings = PointSettings(bearing="6205", tachometer="1" if source == "tachometer" else None)
+    recording = Recording(WITH_PULSES[::-1], 12_000) if settings.tachometer else replace(RAMP, rpm=None, speed=SPEED)
     cloud("POST /points", json={"id": "p", "settings": settings.model_dump()})
     monitor = Monitor("p", outbox := Outbox(), Reporting(), has_cloud=True)
     on_site, _ = monitor.judge(Job(recording, True, 1.7e9), DesiredPoint(settings=settings), None)

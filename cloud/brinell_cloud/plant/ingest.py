@@ -1,17 +1,19 @@
 """What gateways send. Sending anything twice stores it once."""
 
 import time
+from contextlib import suppress
 from dataclasses import replace
 from operator import attrgetter
 
 from pydantic import ValidationError
 from sqlalchemy import Connection, bindparam, select
 
-from brinell.diagnosis.evidence import with_speed, without_absent_tachometer
+from brinell.diagnosis.evidence import with_speed
 from brinell.errors import Checked, InputError, explain
 from brinell.messages import samples
 from brinell.messages.speed import with_profile
 from brinell.messages.uplink import MAX_POINTS, Batch, Latest, PointSettings, Reading, Receipt, Waveform
+from brinell.recording import Recording
 from brinell_cloud.plant import alarms, recordings
 from brinell_cloud.service import Service
 from brinell_cloud.store import tables
@@ -50,9 +52,8 @@ def take_waveform(service: Service, gateway: str, body: bytes) -> Receipt:
         if not _claim(connection, gateway, {waveform.point}, {}):
             return Receipt(refused=[waveform.point])
         settings = one(connection, points, "point", id=waveform.point)["settings"]
-        # A spool from release 0.1.0 holds waveforms with their tachometer still among the channels.
-        nameplate = without_absent_tachometer(PointSettings(**settings), recording.channels)
-        recording = with_speed(recording, nameplate) if nameplate.tachometer else recording
+        if "speed" not in waveform.model_fields_set:
+            recording = _without_tachometer(recording, PointSettings(**settings))
         # Locked, so that an alarm being closed right now labels this recording either way.
         alarm = connection.execute(
             select(tables.alarms).filter_by(id=waveform.alarm, point=waveform.point).with_for_update()
@@ -75,6 +76,13 @@ def take_waveform(service: Service, gateway: str, body: bytes) -> Receipt:
         if is_new and waveform.confirms:
             recordings.label_baseline(connection, waveform.point, waveform.confirms)
     return Receipt()
+
+
+def _without_tachometer(recording: Recording, settings: PointSettings) -> Recording:
+    """A spool from release 0.1.0 holds waveforms with their tachometer still among the channels."""
+    with suppress(InputError):  # The settings have changed since.
+        return with_speed(recording, settings) if settings.tachometer else recording
+    return recording
 
 
 def _parsed(schema: type[Checked], body: bytes) -> Checked:
