@@ -4,7 +4,6 @@ import http.client
 import json
 import re
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -18,7 +17,7 @@ from sqlalchemy import text
 
 from brinell.messages.samples import Frame, to_binary
 from brinell.messages.topics import status_topic
-from brinell_cloud.demo.stack import GATEWAY, Stack, free_port
+from brinell_cloud.demo.stack import GATEWAY, Stack
 from brinell_cloud.settings import Settings
 from brinell_cloud.store.database import connect
 from common import bundle_file, examples, run, table
@@ -29,15 +28,6 @@ DATABASES = ("SQLite", "PostgreSQL")
 READING = {"state": "normal", "unit": "g", "iso_zone": "A", "rpm": 1480.2} | dict.fromkeys(
     ("rms", "peak", "kurtosis", "velocity_rms", "inner_race", "outer_race", "ball", "cage"), 0.4321
 )
-EMPTY_APP = """
-import sys, fastapi, uvicorn
-app = fastapi.FastAPI()
-@app.post("/api/v1/diagnose")
-def empty(): return {}
-@app.post("/async")
-async def empty_async(): return {}
-uvicorn.run(app, port=int(sys.argv[1]), access_log=False)
-"""
 
 
 @contextmanager
@@ -154,34 +144,31 @@ def hammer(url: str, body: bytes, token: str, folder: Path) -> tuple[float, str]
 
 
 def rest() -> None:
-    port, cut = free_port(), examples("faults9")[0].recording.cut(0, 4096)
+    cut = examples("faults9")[0].recording.cut(0, 4096)
     window = to_binary(Frame(cut))
 
     def rows() -> Iterator[list[object]]:
-        with cloud() as stack, servers.serving([sys.executable, "-c", EMPTY_APP, str(port)], port):
+        with cloud() as stack:
 
-            def row(name: str, url: str, body: bytes = window) -> list[object]:
-                rate, slow = hammer(url, body, stack.token, stack.folder)
-                return [name, f"{rate:,.0f}", f"{rate / empty:.2f}", slow]
+            def row(name: str, body: bytes = window) -> list[object]:
+                rate, slow = hammer(f"{stack.url}/api/v1/diagnose", body, stack.token, stack.folder)
+                return [name, f"{rate:,.0f}", slow]
 
-            url = f"{stack.url}/api/v1/diagnose"
-            empty, slow = hammer(f"http://127.0.0.1:{port}/api/v1/diagnose", window, stack.token, stack.folder)
-            yield ["An empty route (`def`)", f"{empty:,.0f}", "1", slow]
-            yield row("An empty route (`async def`)", f"http://127.0.0.1:{port}/async")
-            yield row("Diagnose, no model, speed given", url)
-            yield row("Diagnose, no model, no speed", url, to_binary(Frame(replace(cut, rpm=None))))
+            stack.call("POST", "/diagnose", content=window)  # It answers once it has warmed up.
+            yield row("Diagnose, no model, speed given")
+            yield row("Diagnose, no model, no speed", to_binary(Frame(replace(cut, rpm=None))))
             stack.call("POST", "/models/default/versions", content=bundle_file("faults9", "mvmd-svm").read_bytes())
-            yield row("Diagnose, `mvmd-svm`, speed given", url)
+            yield row("Diagnose, `mvmd-svm`, speed given")
             for example in examples("states36"):
                 stack.call(
                     "POST", "/recordings", params={"label": example.label}, content=to_binary(Frame(example.recording))
                 )
             job = stack.call("POST", "/training-jobs", json={"model": "other"})["id"]
             stack.wait_for("the job", lambda: stack.call("GET", f"/training-jobs/{job}")["progress"])
-            yield row("The same while a job trains", url)
+            yield row("The same while a job trains")
             assert stack.call("GET", f"/training-jobs/{job}")["state"] == "running"
 
-    table(["POST of a 3 x 4,096 window", "Requests a second", "Share of the empty route's", "p99"], rows())
+    table(["POST of a 3 x 4,096 window", "Requests a second", "p99"], rows())
 
 
 if __name__ == "__main__":
