@@ -164,7 +164,14 @@ class Agent:
 
     def _new_monitor(self, point: str, stored: str | None = None) -> Monitor:
         reporting, has_cloud = self._config.reporting, bool(self._config.cloud)
-        return Monitor(point, self._spool, reporting, has_cloud=has_cloud, stored=stored, counters=self._counters)
+        return Monitor(
+            topics.check_name(point),
+            self._spool,
+            reporting,
+            has_cloud=has_cloud,
+            stored=stored,
+            counters=self._counters,
+        )
 
     def _apply(self, desired: DesiredState | None) -> None:
         if self._stopping.is_set():

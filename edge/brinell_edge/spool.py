@@ -69,7 +69,7 @@ class Spool:
                 restored[name] = parse(name, value)
             except ValueError:
                 self.write(memory={f"damaged/{prefix}{name}": value})
-                self._forgotten.append(prefix + name)
+                self._forgotten.append(ascii(prefix + name)[1:-1][:100])
                 log.error("What was stored as %s%s is damaged; it starts anew.", prefix, name)
         return restored
 

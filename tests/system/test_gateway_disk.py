@@ -84,6 +84,10 @@ def test_a_damaged_spool_is_set_aside_and_reported(tmp_path):
         spool.write_bytes(good.replace(b'"baseline":{"needed"', b'"baseline":{\xff\xffeeded"'))
         site.start()
         assert site.problem("point/p was damaged") and site.judge(site.burst())["state"] == "normal"
+        site.stop()
+        spool.write_bytes(good.replace(b"point/p", b"point/\0"))
+        site.start()
+        assert site.problem("was damaged, and has started anew") and site.status()["points"] == 0
 
 
 def test_a_refused_item_holds_back_no_other(tmp_path):
