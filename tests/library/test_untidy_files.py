@@ -172,6 +172,7 @@ def test_a_stray_cell_is_refused_before_it_takes_memory(stray, tmp_path):
     [
         ("a.xls", b"\xd0\xcf\x11\xe0\0\0", "save it as xlsx or CSV"),
         ("a.csv.gz", b"\x1f\x8b\0", "unpack it"),
+        ("a.json", b'{"x": [\n' + b"0.5,\n-0.25,\n" * 200 + b"0.5]}", "save the samples as CSV"),
         ("a.dat", bytes(range(256)), "export it as CSV"),
         ("a.mat", b"not MATLAB's", "copy it again"),
         ("a.txt", b"Checked the pump.\n", "a column for each channel"),
@@ -182,6 +183,11 @@ def test_a_file_that_cannot_be_read_gets_a_cure(name, content, cure, tmp_path):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(InputError, match=cure):
         read_recording(tmp_path / name)
+
+
+def test_text_that_a_logger_named_xls_is_read(tmp_path):
+    path = written(tmp_path / "a.xls", [row.replace(",", "\t") for row in ("time,x,y,z", *TIMED)])
+    assert np.array_equal(read_recording(path).samples, SAMPLES)
 
 
 def test_each_interface_hears_its_own_words(tmp_path):

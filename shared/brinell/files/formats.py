@@ -21,6 +21,8 @@ _READERS = {
     ".unv": ("uff", "read_uff", "formats"),
 }
 _STREAMED = (".wav", ".npy")
+# Many loggers give their text this name, so such a file is refused only once it has failed as text.
+_OFTEN_TEXT = (".xls",)
 # For formats that people bring and that are not read.
 _CURES = {
     (".zip", ".gz", ".bz2", ".xz", ".7z", ".rar", ".tar"): "it is an archive; unpack it first",
@@ -38,13 +40,19 @@ def read_contents(path: Path) -> Contents:
     limit = MAX_STREAMED_BYTES if suffix in _STREAMED else MAX_LOADED_BYTES
     if not size:
         raise InputError("the file is empty; copy or export it again")
-    if cure := next((cure for suffixes, cure in _CURES.items() if suffix in suffixes), None):
+    cure = next((cure for suffixes, cure in _CURES.items() if suffix in suffixes), None)
+    if cure and suffix not in _OFTEN_TEXT:
         raise InputError(cure)
     if size > limit:
         raise InputError(f"it is {size >> 20:,} MB, and the limit for this format is {limit >> 20:,} MB; split it")
     path.open("rb").close()  # Some libraries would call a file that may not be opened a damaged one.
     module, function, extra = _READERS.get(suffix, ("text", "read_text", None))
-    return getattr(extras.load(f"brinell.files.{module}", extra), function)(path)
+    try:
+        return getattr(extras.load(f"brinell.files.{module}", extra), function)(path)
+    except Exception as error:
+        if cure:
+            raise InputError(cure) from error
+        raise
 
 
 @contextmanager
