@@ -95,8 +95,10 @@ class Spool:
             self._retry()
 
     def problems(self) -> list[str]:
-        found, failure = [], self._failure
-        if failure or self._waiting_bytes:
+        with self._lock:  # Every write passes through memory; only what stays there is a problem.
+            failure, is_short = self._failure, bool(self._waiting_bytes)
+        found = []
+        if failure or is_short:
             cause = f"cannot be written ({failure})" if failure else "is nearly full"
             found.append(f"The gateway's disk {cause}. New data waits in memory, and a restart would lose it.")
         if damaged := sorted(self._path.parent.glob("spool-damaged-*.db")):

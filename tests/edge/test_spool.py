@@ -1,5 +1,6 @@
 import shutil
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -51,6 +52,15 @@ def test_items_keep_their_order_between_disk_and_memory_and_all_reach_the_disk(f
     assert (spool.problems(), counters) == ([], {})
     spool.close()
     assert bodies(Spool(tmp_path, 2**30, counters), Rank.ALARM) == [b"2", b"3", b"4"]
+
+
+def test_a_write_in_progress_is_no_problem(tmp_path):
+    spool, said = Spool(tmp_path, 2**30, Counter()), set()
+    with ThreadPoolExecutor(1) as pool:
+        writes = [pool.submit(spool.write, [Item(Rank.READING, "p", b"r")]) for _ in range(100)]
+        while not writes[-1].done():
+            said.update(spool.problems())
+    assert (said, spool.count) == (set(), 100)
 
 
 def test_memory_too_is_bounded_and_gives_up_alarms_last(free, tmp_path, monkeypatch):
