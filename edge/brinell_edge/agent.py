@@ -238,8 +238,11 @@ class Agent:
         if stored == str(total):
             return
         self._spool.write(memory={"broker_dropped": str(total)})
-        before = int(stored) if stored.isdecimal() else 0 if self._subscription.connection.is_resumed else total
-        if dropped := total - before if total >= before else total:
+        if not stored.isdecimal() and not self._subscription.connection.is_resumed:
+            return  # What was dropped before the gateway's first visit was not its own.
+        before = int(stored) if stored.isdecimal() else 0
+        has_restarted = total < before
+        if dropped := total if has_restarted else total - before:
             self._counters["broker_dropped"] += dropped
             self._complaints.add(
                 "The broker has dropped messages",

@@ -10,16 +10,14 @@ from pydantic import Field
 
 from brinell.diagnosis.alarms import AlarmKind, Alarms, Change
 from brinell.diagnosis.baseline import Baseline
-from brinell.diagnosis.evidence import with_speed
+from brinell.diagnosis.evidence import as_judged
 from brinell.diagnosis.schema import Diagnosis
-from brinell.diagnosis.screening import bridge_gaps
 from brinell.diagnosis.verdict import diagnose
 from brinell.errors import InputError
 from brinell.messages.samples import Frame, to_binary
 from brinell.messages.speed import speed_profile
 from brinell.messages.uplink import AlarmEvent, DesiredPoint, Latest, PointSettings, Waveform
 from brinell.models.runtime import Model
-from brinell.recording import Recording
 from brinell.signatures.speed import NAMEPLATE_ERROR
 from brinell_edge.assembly import Job
 from brinell_edge.config import Reporting
@@ -213,7 +211,10 @@ class Monitor:
             return
         memory.alarm_waveforms -= cause == "alarm"
         memory.waveform_at = time
-        recording = _as_judged(job.recording, desired.settings)
+        try:
+            recording = as_judged(job.recording, desired.settings)
+        except InputError:  # It does not fit the settings, and is evidence of that as it came.
+            recording = job.recording
         waveform = Waveform(
             id=found.id,
             point=self.point,
@@ -259,14 +260,6 @@ def _settings_for(job: Job, settings: PointSettings) -> PointSettings:
     rpm = settings.rpm
     varies = rpm and any(abs(seen / rpm - 1) > NAMEPLATE_ERROR for seen in job.drive_range or ())
     return settings.model_copy(update={"rpm": None}) if varies else settings
-
-
-def _as_judged(recording: Recording, settings: PointSettings) -> Recording:
-    """The vibration channels alone, with the speed that a tachometer gave."""
-    try:
-        return with_speed(bridge_gaps(recording)[0], settings)
-    except InputError:  # It does not fit the settings, and is evidence of that as it came.
-        return recording
 
 
 def _reason(kind: AlarmKind, found: Diagnosis) -> str:

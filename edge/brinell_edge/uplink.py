@@ -129,7 +129,8 @@ class Uplink:
         self._spool.remove({key: item for key, item in items.items() if item.point not in points})
         if points:
             self._hold(items, f"these points belong to another gateway, or are too many: {', '.join(points[:10])}")
-        self._pass(items)
+        else:
+            self._pass(items)
         return True
 
     def _hold(self, items: dict[int, Item], why: str) -> None:

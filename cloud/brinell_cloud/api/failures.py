@@ -5,7 +5,6 @@ import logging
 import sqlite3
 
 from fastapi import Request, Response
-from psycopg.errors import DiskFull
 from sqlalchemy import exc
 from starlette.responses import JSONResponse
 
@@ -15,6 +14,8 @@ from brinell_cloud.errors import UnknownTokenError
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _SQLITE_CANNOT_WRITE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_WRITE, sqlite3.SQLITE_IOERR_SHMSIZE)
+# By its code, since importing the driver would slow the start of every command on SQLite.
+_POSTGRES_DISK_FULL = "53100"
 _DATABASE_DOWN = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError, sqlite3.OperationalError)
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "2"}, 507: {"Retry-After": "60"}}
 log = logging.getLogger(__name__)
@@ -41,6 +42,8 @@ def _explain(error: Exception) -> tuple[int, str]:
 
 
 def _is_disk_full(error: object) -> bool:
-    if isinstance(error, sqlite3.Error):
-        return error.sqlite_errorcode in _SQLITE_CANNOT_WRITE
-    return isinstance(error, DiskFull) or (isinstance(error, OSError) and error.errno in _NO_ROOM)
+    return (
+        getattr(error, "errno", None) in _NO_ROOM
+        or getattr(error, "sqlite_errorcode", None) in _SQLITE_CANNOT_WRITE
+        or getattr(error, "sqlstate", None) == _POSTGRES_DISK_FULL
+    )

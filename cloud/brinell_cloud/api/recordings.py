@@ -9,9 +9,8 @@ from pydantic import Field
 from starlette.background import BackgroundTask
 
 from brinell.bearing import LabelFault
-from brinell.diagnosis.evidence import with_speed
+from brinell.diagnosis.evidence import as_judged
 from brinell.diagnosis.schema import Diagnosis
-from brinell.diagnosis.screening import bridge_gaps
 from brinell.files.read import Source
 from brinell.messages.topics import Name
 from brinell.messages.uplink import Id, Text
@@ -68,7 +67,7 @@ def _kept_part(judged: JudgedUpload) -> tuple[Recording, Diagnosis]:
             stretch = (max(begins - start / rate, 0), ends - start / rate)
             found = found.model_copy(update={"stretch": stretch, "reasons": [*found.reasons, remark]})
         opened = opened.read(start, stop)
-    return with_speed(bridge_gaps(opened)[0], judged.nameplate), found
+    return as_judged(opened, judged.nameplate), found
 
 
 @router.get("", response_model=schemas.Page[schemas.Recording])

@@ -133,9 +133,11 @@ def _from_message(schema: type[Asked], query: dict[str, Any], body: bytes) -> tu
     changes = {name: value for name in ("sample_rate", "unit", "rpm") if (value := getattr(options, name)) is not None}
 
     def opened(_likely_channels: list[str] | None, tachometer: str | None) -> Recording:
+        if not options.scale:
+            return replace(recording, **changes)
         # A channel that holds the speed is not in the sensor's counts.
         factors = [[1 if name == tachometer else options.scale] for name in recording.channels]
-        return replace(recording, **changes | ({"samples": recording.samples * factors} if options.scale else {}))
+        return replace(recording, samples=recording.samples * factors, **changes)
 
     return options, Upload(opened)
 

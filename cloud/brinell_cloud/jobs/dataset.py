@@ -11,7 +11,7 @@ from brinell.methods.extractor import MIN_WINDOW
 from brinell.recording import DEFAULT_WINDOW
 from brinell_cloud.jobs.records import JobRequest
 from brinell_cloud.models import holdout
-from brinell_cloud.plant.recordings import load
+from brinell_cloud.plant.recordings import BRIEF, load
 from brinell_cloud.service import Service
 from brinell_cloud.store.database import Row, next_revision, rows
 from brinell_cloud.store.tables import recordings
@@ -82,12 +82,11 @@ def gather(service: Service, request: JobRequest) -> Dataset:
 
 
 def _with_sides(service: Service) -> list[Row]:
-    columns = [column for column in recordings.c if column.name not in ("diagnosis", "speed")]
     with service.db.write() as connection:
         next_revision(connection)  # Its lock keeps two workers from assigning sides at once.
         labelled = rows(
             connection,
-            select(*columns).where(recordings.c.label.is_not(None)).order_by(recordings.c.time, recordings.c.id),
+            select(*BRIEF).where(recordings.c.label.is_not(None)).order_by(recordings.c.time, recordings.c.id),
         )
         sides = holdout.assign(labelled)
         for key, held_out in sides.items():

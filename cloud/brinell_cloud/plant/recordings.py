@@ -25,7 +25,8 @@ from brinell_cloud.store.tables import recordings
 HEALTHY = "healthy"
 # Stands in `labelled_by` where no person gave the label.
 BY_BASELINE = "baseline (model-labelled)"
-_BRIEF = [column for column in recordings.c if column.name not in ("diagnosis", "speed")]
+# All but the bulky columns.
+BRIEF = [column for column in recordings.c if column.name not in ("diagnosis", "speed")]
 
 
 def store(
@@ -96,7 +97,7 @@ def add(
 def listed(db: Database, limit: int, offset: int, *, labelled: bool | None = None, **filters: str | None) -> Row:
     state = [] if labelled is None else [recordings.c.label.is_not(None) if labelled else recordings.c.label.is_(None)]
     query = (
-        select(*_BRIEF)
+        select(*BRIEF)
         .where(*state, *matching(recordings, **filters))
         .order_by(recordings.c.time.desc(), recordings.c.id)
     )
@@ -125,9 +126,8 @@ def load(service: Service, row: Row) -> tuple[Recording, Nameplate]:
     except FileNotFoundError:
         raise NotFoundError(f"the waveform of recording {row['id']} is missing from the state folder") from None
     recording = Recording(samples, row["sample_rate"], tuple(row["channels"]), row["unit"], row["rpm"])
-    return with_profile(recording, row.get("speed")), Nameplate(
-        bearing=row["bearing"], machine_class=row["machine_class"]
-    )
+    nameplate = Nameplate(bearing=row["bearing"], machine_class=row["machine_class"])
+    return with_profile(recording, row.get("speed")), nameplate
 
 
 def label(

@@ -13,9 +13,8 @@ def forget_old(service: Service, now: float) -> None:
     settings = service.settings
     with service.db.read() as connection:
         names = list(connection.scalars(select(points.c.id)))
-    # The age of a reading from a gateway whose clock was never set is unknown, so it stays.
     oldest = now - settings.keep_readings_days * _DAY
-    # A clock that is years behind must not make a new reading look old.
+    # A clock that is years behind must not make a new reading look old. One that was never set keeps it for good.
     expired = readings.c.time.between(EARLIEST, oldest) & (func.coalesce(readings.c.received, 0) < oldest)
     for point in names:  # A transaction each, so that gateways are never kept waiting for long.
         with service.db.write() as connection:

@@ -7,6 +7,7 @@ import numpy as np
 from brinell.diagnosis.baseline import Comparison
 from brinell.diagnosis.point import Nameplate
 from brinell.diagnosis.quality import Signal
+from brinell.diagnosis.screening import bridge_gaps
 from brinell.dsp.orders import at_constant_speed, tachometer_speed
 from brinell.errors import InputError
 from brinell.files.contents import find_channel
@@ -44,6 +45,11 @@ def with_speed(recording: Recording, nameplate: Nameplate) -> Recording:
         if speed.max() <= MAX_RPM:
             return replace(recording, rpm=float(speed.mean()), speed=speed)
     return replace(recording, rpm=nameplate.rpm if recording.rpm is None else recording.rpm, speed=None)
+
+
+def as_judged(recording: Recording, nameplate: Nameplate) -> Recording:
+    """For storing or drawing: its gaps bridged, its speed settled, and its vibration channels alone."""
+    return with_speed(bridge_gaps(recording)[0], nameplate)
 
 
 def without_absent_tachometer(nameplate: Nameplate, channels: tuple[str, ...]) -> Nameplate:

@@ -52,8 +52,9 @@ def diagnose_source(
     if model:
         model.check_fit(len(source.columns) - bool(nameplate.tachometer), source.sample_rate)
     # Scraps between gaps would only turn a verdict on the rest into `inconclusive`.
-    longest = max(stop - start for start, stop in source.runs)
-    runs = [run for run in source.runs if run[1] - run[0] >= min(longest, span_length(source.sample_rate, source.rpm))]
+    first, last = source.longest_run
+    shortest = min(last - first, span_length(source.sample_rate, source.rpm))
+    runs = [(start, stop) for start, stop in source.runs if stop - start >= shortest]
     witnesses = Witnesses(nameplate, model, baseline, learn)
     found = _merge(
         [

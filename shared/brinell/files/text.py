@@ -131,9 +131,13 @@ def _on_bad_lines(table: Table) -> list[str]:
 def _breaks(table: Table, preamble: list[str], dialect: Dialect) -> list[int]:
     """The rows at which a header starts a new recording, unless LabVIEW's X0 shows that the old one goes on."""
     first = [cells(line, dialect.separator) for line in preamble]
-    rate, starts = stated_facts(preamble)[0], {0: _start_of(first)}
+    facts, headings = stated_facts(preamble), _headings(preamble, dialect)
+    rate, starts = facts[0], {0: _start_of(first)}
     for row, header in table.headers.items():
-        _check_alike(row, [dialect.separator.join(line) for line in header], preamble, dialect)
+        if _contradicts([dialect.separator.join(line) for line in header], facts, headings, dialect):
+            raise InputError(
+                f"its header comes again after sample {row:,}, with other columns or settings; split it there"
+            )
         starts[row] = _start_of(header)
     return [
         row
@@ -146,13 +150,14 @@ def _start_of(header: list[list[str]]) -> float | None:
     return next((float(line[1].replace(",", ".")) for line in header if line[:1] == ["X0"] and any(line[1:2])), None)
 
 
-def _check_alike(row: int, header: list[str], preamble: list[str], dialect: Dialect) -> None:
-    facts = zip(stated_facts(header), stated_facts(preamble), strict=True)
+def _contradicts(header: list[str], facts: tuple[object, ...], first: list[_Heading], dialect: Dialect) -> bool:
+    """``facts`` and ``first`` are what the file's first header says."""
+    if any(own not in (None, usual) for own, usual in zip(stated_facts(header), facts, strict=True)):
+        return True
     width = len(dialect.kinds)
-    headings, first = (_headings(lines, dialect)[:width] for lines in (header, preamble))
+    headings = _headings(header, dialect)[:width]
     is_named = len(header) > 1 or any(heading.unit for heading in headings) or headings[0].name == first[0].name
-    if any(own not in (None, usual) for own, usual in facts) or (is_named and _differ(headings, first)):
-        raise InputError(f"its header comes again after sample {row:,}, with other columns or settings; split it there")
+    return is_named and _differ(headings, first[:width])
 
 
 def _differ(headings: list[_Heading], first: list[_Heading]) -> bool:

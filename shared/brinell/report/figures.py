@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from brinell.bearing import PARTS, Part
-from brinell.diagnosis.evidence import find_signatures, with_speed
+from brinell.diagnosis.evidence import as_judged, find_signatures
 from brinell.diagnosis.point import Nameplate
 from brinell.diagnosis.quality import MIN_SAMPLES, Signal
 from brinell.diagnosis.reasons import LINE_NAMES
@@ -46,7 +46,7 @@ def rounded(values: Any, digits: int) -> list[float]:
 
 def evidence(recording: Recording, nameplate: Nameplate, baseline: Recording | None = None) -> list[Figure]:
     """``baseline``, a recording of the same point when healthy, is drawn in grey."""
-    recording = with_speed(bridge_gaps(recording)[0], nameplate)
+    recording = as_judged(recording, nameplate)
     screening = screen(recording) if len(recording) >= MIN_SAMPLES else None
     # The waveform shows every channel; the rest, those that the verdict is from.
     if not (signal := screening and (screening.sound or screening.usable)):
