@@ -9,10 +9,10 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import brinell
-from brinell.bearing import CATALOGUE
-from brinell.diagnosis.alarms import Alarms
 from brinell.files.manifest import read_manifest
+from brinell.machine.bearing import CATALOGUE
 from brinell.models.runtime import Model
+from brinell.monitor.alarms import Alarms
 from brinell.simulator import SimulatedMachine
 from common import DATA, need_data, seconds_each, table
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from brinell_edge.config import load_config
-from brinell_edge.intake import sensor_for
+from brinell_edge.sources.intake import sensor_for
 
 AXES = np.random.default_rng(0).uniform(-1, 1, (3, 100)).round(3)
 XYZ = dict(zip("xyz", AXES.tolist(), strict=True))

@@ -14,9 +14,9 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from brinell.bearing import Bearing
 from brinell.dsp.checks import as_signal
 from brinell.errors import InputError
+from brinell.machine.bearing import Bearing
 from brinell.methods import AnyExtractor
 from brinell.methods.extractor import Extractor
 from brinell_cloud.training.dbn.network import DeepBeliefNetwork

@@ -6,9 +6,9 @@ from pathlib import Path
 from huey import Huey
 
 from brinell_cloud.jobs.queue import open_queue
-from brinell_cloud.models.registry import Archive, open_registry
 from brinell_cloud.settings import Settings
 from brinell_cloud.store.database import Database, open_database
+from brinell_cloud.store.registry import Archive, open_registry
 
 
 @dataclass(frozen=True, eq=False)

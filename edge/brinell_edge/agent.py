@@ -18,16 +18,16 @@ from brinell.messages import topics
 from brinell.messages.uplink import MAX_PROBLEMS, Batch, DesiredPoint, DesiredState, GatewayStatus
 from brinell.recording import DEFAULT_WINDOW, span_length
 from brinell_edge.backlog import Backlog
-from brinell_edge.broker import Subscription, new_client
 from brinell_edge.complaints import Complaints
 from brinell_edge.config import Config
 from brinell_edge.health import serve_health
-from brinell_edge.intake import Intake
-from brinell_edge.models import Shelf
-from brinell_edge.monitor import Monitor
-from brinell_edge.spool import Spool
-from brinell_edge.spool_file import Rank
-from brinell_edge.uplink import HEARTBEAT_SECONDS, Uplink
+from brinell_edge.sources.broker import Subscription, new_client
+from brinell_edge.sources.intake import Intake
+from brinell_edge.spool.file import Rank
+from brinell_edge.spool.spool import Spool
+from brinell_edge.uplink.client import HEARTBEAT_SECONDS, Uplink
+from brinell_edge.workers.monitor import Monitor
+from brinell_edge.workers.shelf import Shelf
 
 COUNTERS = (
     *("messages", "diagnoses", "gaps", "restarts", "duplicates", "late", "stale", "incomplete", "rejected", "errors"),

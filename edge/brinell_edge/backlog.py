@@ -4,7 +4,7 @@ import threading
 from collections import Counter, deque
 from typing import NamedTuple
 
-from brinell_edge.assembly import Job
+from brinell_edge.job import Job
 
 # Of recordings that must be kept: enough to keep the workers busy. The rest are safer with the broker.
 _MAX_KEPT_BYTES = 8 * 2**20

@@ -23,7 +23,7 @@ from brinell.errors import InputError
 from brinell.files.dialect import decode
 from brinell.messages.topics import Name
 from brinell.messages.uplink import MAX_POINTS, PointSettings
-from brinell_edge.mapping import Sensor
+from brinell_edge.decoding.mapping import Sensor
 
 # Relative to the file that names it, wherever the agent is started from.
 Place = Annotated[Path, AfterValidator(lambda path, info: _beside(info, path))]

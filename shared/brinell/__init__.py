@@ -6,9 +6,9 @@ from typing import Any
 # Names load on first use, so that `brinell --help` does not wait for Numba and ONNX Runtime.
 _HOMES = {
     "Baseline": "brinell.diagnosis.baseline",
-    "Bearing": "brinell.bearing",
+    "Bearing": "brinell.machine.bearing",
     "BrinellError": "brinell.errors",
-    "Nameplate": "brinell.diagnosis.point",
+    "Nameplate": "brinell.machine.nameplate",
     "Recording": "brinell.recording",
     "diagnose": "brinell.diagnosis.verdict",
     "fmd": "brinell.dsp.fmd",

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import fft
 
-from brinell.bearing import Bearing, Part
+from brinell.machine.bearing import Bearing, Part
 from brinell.recording import Recording
 
 DEFAULT_BEARING = "9:7.94:39.04"

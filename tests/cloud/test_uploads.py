@@ -16,9 +16,9 @@ from brinell.messages.uplink import DesiredPoint, PointSettings
 from brinell_cloud.api import diagnose as route
 from brinell_cloud.api.gate import CSRF_HEADER
 from brinell_cloud.plant import recordings
-from brinell_edge.assembly import Job
 from brinell_edge.config import Reporting
-from brinell_edge.monitor import Monitor
+from brinell_edge.job import Job
+from brinell_edge.workers.monitor import Monitor
 
 from machines import frame, record, shaken
 

@@ -8,10 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from brinell import Recording
-from brinell_edge.assembly import Assembler, Job
 from brinell_edge.backlog import Backlog
-from brinell_edge.mapping import Piece
-from brinell_edge.span import Room
+from brinell_edge.decoding.mapping import Piece
+from brinell_edge.job import Job
+from brinell_edge.sources.assembly import Assembler
+from brinell_edge.sources.span import Room
 
 NOW = 1.8e9
 

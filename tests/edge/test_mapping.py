@@ -6,7 +6,7 @@ import pytest
 
 from brinell.errors import InputError
 from brinell_edge.config import load_config
-from brinell_edge.mapping import Sensor
+from brinell_edge.decoding.mapping import Sensor
 
 from machines import brinell
 from payloads import AXES, EXAMPLES, NCD, NCD_ROWS, config_path, records, sensor_of

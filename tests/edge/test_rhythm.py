@@ -7,10 +7,10 @@ from datetime import UTC, datetime
 import pytest
 
 from brinell.messages.uplink import DesiredPoint, PointSettings
-from brinell_edge.assembly import Job
 from brinell_edge.config import Reporting
-from brinell_edge.monitor import Monitor
-from brinell_edge.spool import Spool
+from brinell_edge.job import Job
+from brinell_edge.spool.spool import Spool
+from brinell_edge.workers.monitor import Monitor
 
 from machines import record
 

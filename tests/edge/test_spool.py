@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from brinell.errors import InputError
-from brinell_edge import spool as spooling
-from brinell_edge.spool import Item, Rank, Spool
+from brinell_edge.spool import spool as spooling
+from brinell_edge.spool.spool import Item, Rank, Spool
 
 
 @pytest.fixture

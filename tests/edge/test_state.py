@@ -10,12 +10,12 @@ import pytest
 from brinell.diagnosis.schema import Diagnosis, Indicators
 from brinell.messages.uplink import DesiredModel, DesiredPoint, PointSettings
 from brinell.models.bundle import Bundle
-from brinell_edge.assembly import Job
 from brinell_edge.config import Reporting
-from brinell_edge.models import Shelf
-from brinell_edge.monitor import Monitor
-from brinell_edge.readings import summarise
-from brinell_edge.spool import Rank, Spool
+from brinell_edge.job import Job
+from brinell_edge.spool.spool import Rank, Spool
+from brinell_edge.workers.monitor import Monitor
+from brinell_edge.workers.readings import summarise
+from brinell_edge.workers.shelf import Shelf
 
 from machines import bundle, record
 

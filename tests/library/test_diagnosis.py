@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from brinell import Baseline, Bearing, Nameplate, Recording, diagnose
-from brinell.diagnosis.alarms import Alarms
 from brinell.diagnosis.schema import Diagnosis
 from brinell.errors import InputError
 from brinell.files.manifest import read_manifest
+from brinell.monitor.alarms import Alarms
 from brinell.simulator import SimulatedMachine
 
 from machines import model, record

@@ -7,8 +7,8 @@ import pytest
 from scipy.signal import resample_poly
 
 from brinell import Baseline, Nameplate, Recording, diagnose, read_recording
-from brinell.diagnosis.alarms import Alarms
 from brinell.models.runtime import Model
+from brinell.monitor.alarms import Alarms
 from brinell.report.figures import evidence
 from brinell.simulator import SimulatedMachine
 from brinell_cloud.training.evaluation import train

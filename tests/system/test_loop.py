@@ -9,7 +9,7 @@ import pytest
 
 from brinell.messages.topics import alarm_topic, diagnosis_topic, samples_topic, status_topic
 from brinell_cloud.demo.stack import BRINELL, GATEWAY, free_port
-from brinell_edge.playback import Player
+from brinell_edge.playback.player import Player
 
 from machines import LABELS, OPTIONS, brinell, bundle, frame, record, save
 from servers import installation, kill, new_database

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from fastapi import APIRouter, Request
 
 from brinell.diagnosis.evidence import without_absent_tachometer
-from brinell.diagnosis.point import Nameplate
 from brinell.diagnosis.schema import Diagnosis
 from brinell.diagnosis.verdict import diagnose, diagnose_source
 from brinell.errors import MisfitError
 from brinell.files.read import Source
+from brinell.machine.nameplate import Nameplate
 from brinell.messages.uplink import DEFAULT_MODEL
 from brinell.recording import Recording
 from brinell_cloud.api.parameters import Cloud, Viewer

@@ -12,9 +12,9 @@ from brinell.messages.uplink import DesiredState, Receipt
 from brinell_cloud.access import tokens
 from brinell_cloud.api import schemas
 from brinell_cloud.api.parameters import Admin, Cloud, Gateway, Limit, NameInPath, Offset, Viewer
-from brinell_cloud.models.registry import Rollout
 from brinell_cloud.plant import gateways, ingest, points
 from brinell_cloud.service import Service
+from brinell_cloud.store.registry import Rollout
 
 router = APIRouter(prefix="/gateways", tags=["gateways"])
 _LOOK_SECONDS = 0.1

@@ -8,10 +8,10 @@ from fastapi.responses import FileResponse, StreamingResponse
 from pydantic import Field
 from starlette.background import BackgroundTask
 
-from brinell.bearing import LabelFault
 from brinell.diagnosis.evidence import as_judged
 from brinell.diagnosis.schema import Diagnosis
 from brinell.files.read import Source
+from brinell.machine.bearing import LabelFault
 from brinell.messages.topics import Name
 from brinell.messages.uplink import Id, Text
 from brinell.recording import Recording

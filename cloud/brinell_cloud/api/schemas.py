@@ -5,8 +5,8 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
-from brinell.bearing import LabelFault, Part
 from brinell.diagnosis.schema import Diagnosis, Zone
+from brinell.machine.bearing import LabelFault, Part
 from brinell.messages import uplink
 from brinell.models.bundle import Score
 from brinell_cloud.access.tokens import Role

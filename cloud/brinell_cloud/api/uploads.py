@@ -12,10 +12,10 @@ from fastapi import Request
 from pydantic import Field
 from starlette.datastructures import UploadFile
 
-from brinell.bearing import BearingText
-from brinell.diagnosis.point import MachineClass, Nameplate, Rpm
 from brinell.errors import InputError, validated
 from brinell.files.read import Source, open_recording
+from brinell.machine.bearing import BearingText
+from brinell.machine.nameplate import MachineClass, Nameplate, Rpm
 from brinell.messages import samples
 from brinell.messages.topics import Name
 from brinell.messages.uplink import Text

@@ -10,9 +10,9 @@ from typing import Annotated, Any, get_args
 
 from fastapi import APIRouter, Query, Request, Response
 
-from brinell.bearing import CATALOGUE
-from brinell.diagnosis.point import MachineClass
 from brinell.diagnosis.schema import Diagnosis
+from brinell.machine.bearing import CATALOGUE
+from brinell.machine.nameplate import MachineClass
 from brinell.messages.uplink import Text
 from brinell.report.figures import evidence
 from brinell.report.pages import ASSETS

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from brinell.bearing import PARTS
 from brinell.diagnosis.reasons import PART_NAMES
 from brinell.diagnosis.severity import ZONE_LIMITS
+from brinell.machine.bearing import PARTS
 from brinell.report.figures import GREY, PART_COLOURS, Figure, figure
 from brinell_cloud.plant.alarms import title
 from brinell_cloud.store.database import Row

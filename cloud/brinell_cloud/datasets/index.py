@@ -4,9 +4,9 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from brinell.bearing import implied_fault
 from brinell.errors import InputError
 from brinell.files.folders import look_in
+from brinell.machine.bearing import implied_fault
 from brinell.spreadsheet import to_csv
 from brinell_cloud.datasets import cwru, paderborn
 from brinell_cloud.datasets.cwru import Row

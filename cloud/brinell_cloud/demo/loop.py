@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from brinell.bearing import Part
+from brinell.machine.bearing import Part
 from brinell.messages.samples import Frame, to_binary
 from brinell.messages.topics import diagnosis_topic
 from brinell.recording import span_length
@@ -11,7 +11,7 @@ from brinell.simulator import DEFAULT_BEARING, SimulatedMachine
 from brinell_cloud.cli.training import progress_bar
 from brinell_cloud.demo.stack import GATEWAY, Stack, StepError
 from brinell_cloud.training.examples import Example
-from brinell_edge.playback import Player
+from brinell_edge.playback.player import Player
 
 MODEL, POINT = "rig", "test-rig"
 _SHOWN = 12

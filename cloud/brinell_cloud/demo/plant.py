@@ -9,7 +9,7 @@ from brinell.messages.samples import Frame, to_binary
 from brinell.messages.topics import diagnosis_topic, samples_topic
 from brinell.simulator import SimulatedMachine
 from brinell_cloud.demo.stack import GATEWAY, Stack
-from brinell_edge.monitor import ALARM_WAVEFORMS
+from brinell_edge.workers.monitor import ALARM_WAVEFORMS
 
 HISTORY = 56
 _HOURS_APART = 6

@@ -18,8 +18,8 @@ import httpx
 from paho.mqtt.client import MQTTMessage
 
 from brinell.errors import BrinellError
-from brinell_edge.broker import Connection, Subscription, new_client
 from brinell_edge.config import Mqtt
+from brinell_edge.sources.broker import Connection, Subscription, new_client
 
 Found = TypeVar("Found")
 BRINELL = [sys.executable, "-m", "brinell"]

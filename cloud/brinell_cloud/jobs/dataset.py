@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from sqlalchemy import select
 
-from brinell.diagnosis.screening import bridge_gaps, screen
 from brinell.errors import InputError
+from brinell.measure.screening import bridge_gaps, screen
 from brinell.methods.extractor import MIN_WINDOW
 from brinell.recording import DEFAULT_WINDOW
 from brinell_cloud.jobs.records import JobRequest

@@ -5,8 +5,8 @@ import logging
 from huey import Huey, RedisHuey, SqliteHuey
 from redis import RedisError
 
-from brinell_cloud.models.registry import redis_client
 from brinell_cloud.settings import Settings
+from brinell_cloud.store.registry import redis_client
 
 log = logging.getLogger(__name__)
 

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from statistics import fmean
 
-from brinell.bearing import Bearing
 from brinell.errors import InputError
+from brinell.machine.bearing import Bearing
 from brinell.models.runtime import Model
 from brinell_cloud.store.database import Row
 from brinell_cloud.training.examples import Example

@@ -2,7 +2,7 @@
 
 from sqlalchemy import Double, String, case, cast, func, select
 
-from brinell.bearing import PARTS
+from brinell.machine.bearing import PARTS
 from brinell.units import SCALES
 from brinell_cloud.store.database import Database, Row, one, page, rows
 from brinell_cloud.store.tables import points, readings

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection, case, func, select
 
-from brinell.bearing import LabelFault, implied_fault
-from brinell.diagnosis.point import Nameplate
 from brinell.diagnosis.schema import Diagnosis
 from brinell.errors import InputError
+from brinell.machine.bearing import LabelFault, implied_fault
+from brinell.machine.nameplate import Nameplate
 from brinell.messages.speed import speed_profile, with_profile
 from brinell.recording import DEFAULT_WINDOW, Recording
 from brinell.storage import write_atomically

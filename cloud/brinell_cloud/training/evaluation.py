@@ -8,8 +8,8 @@ import numpy as np
 from sklearn.metrics import confusion_matrix, f1_score
 from sklearn.neighbors import KNeighborsClassifier
 
-from brinell.diagnosis.point import Nameplate
 from brinell.diagnosis.verdict import diagnose
+from brinell.machine.nameplate import Nameplate
 from brinell.models.bundle import Bundle, Score
 from brinell.models.runtime import Model
 from brinell_cloud.training.examples import Example, prepare

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from brinell.bearing import LabelFault
-from brinell.diagnosis.screening import bridge_gaps, screen
 from brinell.errors import InputError
 from brinell.files.manifest import read_manifest
+from brinell.machine.bearing import LabelFault
+from brinell.measure.screening import bridge_gaps, screen
 from brinell.recording import Recording
 
 MAX_WINDOWS = 120

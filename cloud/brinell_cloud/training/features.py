@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from brinell.bearing import Bearing
 from brinell.errors import InputError
+from brinell.machine.bearing import Bearing
 from brinell.methods.extractor import Extractor
 from brinell.storage import write_atomically
 from brinell_cloud.training.examples import Example

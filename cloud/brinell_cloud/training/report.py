@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from sklearn.manifold import TSNE
 
-from brinell.bearing import Bearing
 from brinell.dsp.spectra import fault_frequency_ratio
+from brinell.machine.bearing import Bearing
 from brinell.methods.fmd_dbn import FmdDbn
 from brinell.report.figures import Figure, figure, rounded
 from brinell.report.pages import environment

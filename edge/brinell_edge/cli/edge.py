@@ -15,8 +15,8 @@ from brinell.logs import log_to_stderr
 from brinell.models.runtime import load_model
 from brinell_edge.agent import Agent
 from brinell_edge.config import Config, load_config
-from brinell_edge.intake import sensor_for
-from brinell_edge.mapping import NATIVE
+from brinell_edge.decoding.mapping import NATIVE
+from brinell_edge.sources.intake import sensor_for
 
 app = new_app("Run a gateway's agent, or check its settings.")
 ConfigPath = Annotated[Path, typer.Option("--config", metavar="edge.toml", help="The gateway's settings.")]

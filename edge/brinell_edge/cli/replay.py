@@ -12,8 +12,8 @@ from brinell.files.read import open_recording
 from brinell.recording import MAX_SPAN_SAMPLES
 from brinell.wording import as_flag
 from brinell_edge.cli import sensor
-from brinell_edge.playback import Player
-from brinell_edge.publisher import publisher
+from brinell_edge.playback.player import Player
+from brinell_edge.playback.publisher import publisher
 
 app = new_app()
 

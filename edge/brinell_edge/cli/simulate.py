@@ -8,15 +8,15 @@ from typing import Annotated, Literal
 import numpy as np
 import typer
 
-from brinell.bearing import Bearing, Part
 from brinell.cli.main import new_app
 from brinell.errors import InputError
+from brinell.machine.bearing import Bearing, Part
 from brinell.recording import Recording
 from brinell.simulator import DEFAULT_BEARING, SimulatedMachine
 from brinell.storage import check_writable, write_atomically
 from brinell_edge.cli import sensor
-from brinell_edge.playback import Player
-from brinell_edge.publisher import publisher
+from brinell_edge.playback.player import Player
+from brinell_edge.playback.publisher import publisher
 
 app = new_app()
 _TAKE_SECONDS = 10

@@ -11,17 +11,17 @@ from typing import Annotated
 import typer
 
 from brinell import extras
-from brinell.bearing import PARTS
 from brinell.cli.main import complain, mention, new_app, printable
 from brinell.cli.options import Channels, Json, Rpm, SampleRate, Scale, Unit
 from brinell.diagnosis.advice import advice, headline
-from brinell.diagnosis.point import MachineClass, Nameplate
 from brinell.diagnosis.schema import Diagnosis
 from brinell.diagnosis.verdict import diagnose_source, learn_baseline
 from brinell.errors import InputError, validated
 from brinell.files.contents import listing
 from brinell.files.folders import look_in
 from brinell.files.read import Source, open_recording
+from brinell.machine.bearing import PARTS
+from brinell.machine.nameplate import MachineClass, Nameplate
 from brinell.models.runtime import load_model
 from brinell.spreadsheet import to_csv
 from brinell.storage import check_writable, write_atomically

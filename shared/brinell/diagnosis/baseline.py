@@ -8,10 +8,10 @@ from itertools import chain
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from brinell.bearing import PARTS, Part
-from brinell.diagnosis.quality import Signal
 from brinell.dsp.envelope import USABLE
-from brinell.signatures.findings import Findings
+from brinell.machine.bearing import PARTS, Part
+from brinell.measure.families import Findings
+from brinell.measure.quality import Signal
 from brinell.units import SCALES
 
 DEFAULT_RECORDINGS = 20

@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from brinell.diagnosis.baseline import Comparison
-from brinell.diagnosis.point import Nameplate
-from brinell.diagnosis.quality import Signal
-from brinell.diagnosis.screening import bridge_gaps
 from brinell.dsp.orders import at_constant_speed, tachometer_speed
 from brinell.errors import InputError
 from brinell.files.contents import find_channel
+from brinell.machine.nameplate import Nameplate
+from brinell.measure.families import MIN_TURNS, Findings, examine
+from brinell.measure.quality import Signal
+from brinell.measure.screening import bridge_gaps
 from brinell.models.runtime import Opinion
 from brinell.recording import MAX_RPM, Recording
-from brinell.signatures.findings import MIN_TURNS, Findings, examine
 
 # Early damage rings in resonances of some kHz. Below this rate, finding nothing proves nothing.
 MIN_SAMPLE_RATE = 4000

@@ -3,16 +3,16 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from brinell.diagnosis import quality
 from brinell.diagnosis.baseline import Baseline, observe, unit_scale
 from brinell.diagnosis.evidence import Evidence, find_signatures, with_speed
-from brinell.diagnosis.point import Nameplate
-from brinell.diagnosis.quality import Signal
 from brinell.diagnosis.rule import rule
 from brinell.diagnosis.schema import BaselineStatus, Diagnosis, ModelName, WindowLabel
-from brinell.diagnosis.screening import Screening, bridge_gaps, screen
 from brinell.diagnosis.severity import indicators, rate_severity
 from brinell.errors import MisfitError, SignalError
+from brinell.machine.nameplate import Nameplate
+from brinell.measure import quality
+from brinell.measure.quality import Signal
+from brinell.measure.screening import Screening, bridge_gaps, screen
 from brinell.models.runtime import Model, Opinion
 from brinell.recording import Recording
 

@@ -1,8 +1,8 @@
 """The sentences that put envelope findings before an operator."""
 
-from brinell.bearing import Part
-from brinell.signatures.combs import Comb
-from brinell.signatures.findings import Findings
+from brinell.machine.bearing import Part
+from brinell.measure.combs import Comb
+from brinell.measure.families import Findings
 
 PART_NAMES: dict[Part, str] = {"inner_race": "inner race", "outer_race": "outer race", "ball": "ball", "cage": "cage"}
 LINE_NAMES: dict[Part, str] = {"inner_race": "BPFI", "outer_race": "BPFO", "ball": "2 x BSF", "cage": "FTF"}

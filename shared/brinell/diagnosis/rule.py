@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-from brinell.bearing import Part
 from brinell.diagnosis import reasons
 from brinell.diagnosis.evidence import Evidence
 from brinell.diagnosis.schema import State
+from brinell.machine.bearing import Part
+from brinell.measure.combs import SHALLOW, Comb
+from brinell.measure.families import Findings
 from brinell.models.runtime import Opinion
-from brinell.signatures.combs import SHALLOW, Comb
-from brinell.signatures.findings import Findings
 
 CONFIDENT = 0.8
 IMPULSIVE = 8.0  # Kurtosis.

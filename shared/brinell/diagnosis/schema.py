@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict
 
-from brinell.bearing import Part
+from brinell.machine.bearing import Part
 
 State = Literal["normal", "fault", "unfamiliar", "inconclusive", "stopped", "bad_signal"]
 Zone = Literal["A", "B", "C", "D"]

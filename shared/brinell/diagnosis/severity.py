@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from brinell.diagnosis.point import MachineClass
-from brinell.diagnosis.quality import Signal
 from brinell.diagnosis.schema import Indicators, Zone
-from brinell.diagnosis.screening import Screening
+from brinell.machine.nameplate import MachineClass
+from brinell.measure.quality import Signal
+from brinell.measure.screening import Screening
 from brinell.recording import Recording
 from brinell.units import SCALES
 

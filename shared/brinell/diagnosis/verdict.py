@@ -5,10 +5,10 @@ from itertools import pairwise
 
 from brinell.diagnosis.baseline import Baseline
 from brinell.diagnosis.judge import Judged, Witnesses, judge
-from brinell.diagnosis.point import Nameplate
 from brinell.diagnosis.schema import WORST_FIRST, Diagnosis
 from brinell.errors import InputError
 from brinell.files.read import Source
+from brinell.machine.nameplate import Nameplate
 from brinell.models.runtime import Model
 from brinell.recording import Recording, span_length
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from brinell.bearing import Bearing
-from brinell.diagnosis.point import Nameplate
 from brinell.diagnosis.verdict import diagnose
+from brinell.machine.bearing import Bearing
+from brinell.machine.nameplate import Nameplate
 from brinell.methods import EXTRACTORS
 from brinell.models.familiarity import outline
 from brinell.recording import Recording

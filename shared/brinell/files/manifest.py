@@ -8,10 +8,10 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from brinell.bearing import BearingText, LabelFault
 from brinell.errors import InputError, explain
 from brinell.files.dialect import cells, decode
 from brinell.files.read import open_recording
+from brinell.machine.bearing import BearingText, LabelFault
 from brinell.recording import MAX_RPM, Recording
 from brinell.spreadsheet import from_cell
 from brinell.units import Unit

@@ -4,12 +4,12 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
-from brinell.bearing import Part
-from brinell.diagnosis.alarms import AlarmKind, Change
-from brinell.diagnosis.point import Nameplate
 from brinell.diagnosis.schema import Diagnosis, State, Zone
+from brinell.machine.bearing import Part
+from brinell.machine.nameplate import Nameplate
 from brinell.messages.speed import MAX_PROFILE_VALUES
 from brinell.messages.topics import Name
+from brinell.monitor.alarms import AlarmKind, Change
 from brinell.recording import MAX_RPM
 from brinell.units import Unit
 

@@ -5,10 +5,10 @@ from abc import abstractmethod
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from brinell.bearing import Bearing
 from brinell.dsp.checks import MAX_CHANNELS
 from brinell.dsp.spectra import power_spectrum
 from brinell.errors import SignalError
+from brinell.machine.bearing import Bearing
 from brinell.recording import DEFAULT_WINDOW, MAX_SAMPLE_RATE, MIN_SAMPLE_RATE
 
 MIN_WINDOW = 256

@@ -9,10 +9,10 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from brinell.bearing import Bearing
 from brinell.dsp.fmd import MAX_BANDS, MAX_FILTER, MIN_FILTER, fmd
 from brinell.dsp.sample_entropy import sample_entropy
 from brinell.dsp.spectra import band_shares, envelope_spectrum
+from brinell.machine.bearing import Bearing
 from brinell.methods.extractor import Extractor, fine_bands, trusted_power
 
 SCALES = 20

@@ -9,14 +9,14 @@ from typing import Literal
 
 import numpy as np
 
-from brinell.bearing import PARTS, Bearing, BearingText, Part
 from brinell.dsp.resample import low_pass
 from brinell.dsp.spectra import band_shares
 from brinell.errors import MisfitError
+from brinell.machine.bearing import PARTS, Bearing, BearingText, Part
+from brinell.measure.families import examine
 from brinell.methods.extractor import TRUSTED_BAND, fine_bands, trusted_power
 from brinell.methods.mvmd_svm import SCALES, EntropyExtractor
 from brinell.recording import span_length
-from brinell.signatures.findings import examine
 
 CHANNEL_SCALES = (1, 2, 3, 4, 6, 8, 12, 16)
 COARSE_BANDS = 32

@@ -5,10 +5,10 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from brinell.bearing import Bearing
 from brinell.dsp.mmde import dispersion_entropies
 from brinell.dsp.mvmd import MAX_MODES, even_centres, fit_filter_bank
 from brinell.dsp.reconstruction import Ranking, rebuild
+from brinell.machine.bearing import Bearing
 from brinell.methods.extractor import Extractor
 
 # The paper's MMDE settings.

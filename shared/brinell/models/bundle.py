@@ -10,8 +10,8 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
-from brinell.bearing import LabelFault
 from brinell.errors import BundleError, explain
+from brinell.machine.bearing import LabelFault
 from brinell.methods import AnyExtractor
 from brinell.models.familiarity import BANDS, Familiarity
 

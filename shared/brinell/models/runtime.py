@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from brinell.bearing import Bearing, LabelFault
 from brinell.dsp.checks import as_signal
 from brinell.errors import BundleError, InputError, MisfitError
+from brinell.machine.bearing import Bearing, LabelFault
 from brinell.models.bundle import MAX_BUNDLE_BYTES, Bundle
 from brinell.recording import RATE_TOLERANCE, Recording
 

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from brinell.diagnosis.point import Nameplate
 from brinell.diagnosis.schema import Diagnosis
 from brinell.errors import InputError
 from brinell.files.read import Source
+from brinell.machine.nameplate import Nameplate
 from brinell.report.figures import evidence
 from brinell.report.pages import environment
 

@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from brinell.bearing import PARTS, Part
 from brinell.diagnosis.evidence import as_judged, find_signatures
-from brinell.diagnosis.point import Nameplate
-from brinell.diagnosis.quality import MIN_SAMPLES, Signal
 from brinell.diagnosis.reasons import LINE_NAMES
-from brinell.diagnosis.screening import bridge_gaps, screen
 from brinell.dsp.mvmd import mvmd
 from brinell.dsp.spectra import power_spectrum
+from brinell.machine.bearing import PARTS, Part
+from brinell.machine.nameplate import Nameplate
+from brinell.measure.families import Findings
+from brinell.measure.quality import MIN_SAMPLES, Signal
+from brinell.measure.screening import bridge_gaps, screen
 from brinell.recording import DEFAULT_WINDOW, Recording
-from brinell.signatures.findings import Findings
 
 Figure = dict[str, Any]
 # Apart for the colour-blind too; cursors also differ by label.

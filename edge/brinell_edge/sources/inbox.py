@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from paho.mqtt.client import MQTTMessage
 
-from brinell_edge.broker import Connection
+from brinell_edge.sources.broker import Connection
 
 MAX_BYTES = 64 * 2**20
 _OVERHEAD = 1024

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from brinell.diagnosis.quality import Defect, Signal, find_defects, find_unusable
 from brinell.dsp.gaps import bridged
+from brinell.measure.quality import Defect, Signal, find_defects, find_unusable
 from brinell.recording import Recording
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from brinell.errors import InputError
-from brinell_edge.spool_file import Item, Rank, SpoolFile, is_damage, salvage_items, salvage_memory
+from brinell_edge.spool.file import Item, Rank, SpoolFile, is_damage, salvage_items, salvage_memory
 
 Restored = TypeVar("Restored")
 

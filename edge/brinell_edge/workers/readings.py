@@ -4,8 +4,8 @@ import secrets
 from collections import Counter
 from statistics import fmean
 
-from brinell.bearing import PARTS
 from brinell.diagnosis.schema import WORST_FIRST, Diagnosis
+from brinell.machine.bearing import PARTS
 from brinell.messages.uplink import Reading
 
 

@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from brinell.bearing import Part
 from brinell.diagnosis.schema import Diagnosis
+from brinell.machine.bearing import Part
 
 AlarmKind = Literal["bearing", "severity", "signal"]
 Change = Literal["raised", "updated", "cleared"]

@@ -11,8 +11,8 @@ import httpx
 
 from brinell.messages.uplink import Batch, DesiredState, Receipt
 from brinell_edge.config import Cloud
-from brinell_edge.spool import Spool
-from brinell_edge.spool_file import Item, Rank
+from brinell_edge.spool.file import Item, Rank
+from brinell_edge.spool.spool import Spool
 
 HEARTBEAT_SECONDS = 5.0
 POLL_SECONDS = 20

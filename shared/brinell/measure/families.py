@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from brinell.bearing import PARTS, Bearing, Part
 from brinell.dsp.envelope import NO_SPECTRA, OVERSAMPLING, EnvelopeSpectra, envelope_spectra
-from brinell.signatures.combs import HARMONICS, Comb, Lines
-from brinell.signatures.speed import MAINS, NAMEPLATE_ERROR, estimate_speed, refine_speed
+from brinell.machine.bearing import PARTS, Bearing, Part
+from brinell.measure.combs import HARMONICS, Comb, Lines
+from brinell.measure.shaft import MAINS, NAMEPLATE_ERROR, estimate_speed, refine_speed
 
 MIN_TURNS = 18
 SEGMENT_TURNS = 32

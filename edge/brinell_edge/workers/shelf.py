@@ -10,7 +10,7 @@ from brinell.messages.uplink import DesiredModel, RunningModel
 from brinell.models.bundle import Bundle
 from brinell.models.runtime import Model, load_model
 from brinell.storage import write_atomically
-from brinell_edge.spool import Spool
+from brinell_edge.spool.spool import Spool
 
 log = logging.getLogger(__name__)
 

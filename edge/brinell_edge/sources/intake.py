@@ -10,15 +10,16 @@ from functools import lru_cache, partial
 from paho.mqtt.client import MQTTMessage, topic_matches_sub
 
 from brinell.errors import InputError
-from brinell_edge.assembly import Assembler, Job
 from brinell_edge.backlog import Backlog
-from brinell_edge.broker import Connection
 from brinell_edge.complaints import Complaints
 from brinell_edge.config import Config
-from brinell_edge.drive import DriveSpeed
-from brinell_edge.inbox import Arrival, Inbox
-from brinell_edge.mapping import NATIVE, Sensor, speed_in
-from brinell_edge.span import Room
+from brinell_edge.decoding.mapping import NATIVE, Sensor, speed_in
+from brinell_edge.job import Job
+from brinell_edge.sources.assembly import Assembler
+from brinell_edge.sources.broker import Connection
+from brinell_edge.sources.drive import DriveSpeed
+from brinell_edge.sources.inbox import Arrival, Inbox
+from brinell_edge.sources.span import Room
 
 _TICK_SECONDS = 0.5
 # What a broker held for an agent that was away has been delivered by this time after it is back.

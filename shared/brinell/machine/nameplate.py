@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from brinell.bearing import Bearing, BearingText
+from brinell.machine.bearing import Bearing, BearingText
 from brinell.recording import MAX_RPM
 
 MachineClass = Literal["medium_rigid", "medium_flexible", "large_rigid", "large_flexible"]

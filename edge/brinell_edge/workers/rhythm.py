@@ -4,7 +4,7 @@ from statistics import median
 
 from pydantic import BaseModel
 
-from brinell_edge.assembly import Job
+from brinell_edge.job import Job
 
 _KEPT = 9
 # Until a sensor's second burst shows how often it sends.

@@ -11,8 +11,8 @@ from paho.mqtt.enums import MQTTProtocolVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
 from brinell.errors import InputError
-from brinell_edge.broker import new_client
 from brinell_edge.config import Mqtt
+from brinell_edge.sources.broker import new_client
 
 _CONNECT_SECONDS, _PUBLISH_SECONDS = 10, 30
 log = logging.getLogger(__name__)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from brinell_edge.assembly import Job
+from brinell_edge.job import Job
 
 # Drives often publish only on a change, so across a longer pause the speed held rather than drifted.
 _HOLD_SECONDS = 2.0

@@ -15,7 +15,7 @@ from brinell.messages import samples
 from brinell.messages.topics import check_name, samples_topic
 from brinell.recording import Recording
 from brinell.units import Unit
-from brinell_edge.paths import number_at, number_or_none, value_at
+from brinell_edge.decoding.paths import number_at, number_or_none, value_at
 
 NumberType = Literal["int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64", "float32", "float64"]
 _SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6}
@@ -40,7 +40,7 @@ class Piece:
 
 
 class Sensor(BaseModel):
-    """A path names a place in a JSON payload, such as `data.axes.0`; see `brinell_edge.paths`."""
+    """A path names a place in a JSON payload, such as `data.axes.0`; see `brinell_edge.decoding.paths`."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 

@@ -3,14 +3,15 @@
 import math
 from collections import Counter, OrderedDict, deque
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import numpy as np
 
 from brinell.recording import Recording
-from brinell_edge.mapping import Piece
-from brinell_edge.span import Room, Span
+from brinell_edge.decoding.mapping import Piece
+from brinell_edge.job import Job
+from brinell_edge.sources.span import Room, Span
 
 # A message that comes early waits for those before it: behind this many others, or for this many seconds.
 REORDER_MESSAGES, REORDER_SECONDS = 8, 2.0
@@ -24,23 +25,6 @@ _SPANS_OF_SCRAPS = 2
 _BROKEN_UP = (
     "The stream has too many gaps to fill half a span: messages are lost, or its counter, times or rate are wrong."
 )
-
-
-@dataclass(frozen=True)
-class Job:
-    """A recording that is due for diagnosis."""
-
-    recording: Recording
-    is_burst: bool
-    arrived: float
-    """When its last message did, in seconds since 1970."""
-    flaw: str | None = None
-    is_dated: bool = False
-    """Its time is the sensor's, not the gateway's."""
-    drive_range: tuple[float, float] | None = None
-    """If a drive should have given its speed and did not: the lowest and highest at which that drive has run."""
-    turns: float = 1
-    """Of a stream that has to take turns: one span in this many is judged."""
 
 
 class Assembler:

@@ -8,23 +8,23 @@ from uuid import uuid4
 
 from pydantic import Field
 
-from brinell.diagnosis.alarms import AlarmKind, Alarms, Change
 from brinell.diagnosis.baseline import Baseline
 from brinell.diagnosis.evidence import as_judged
 from brinell.diagnosis.schema import Diagnosis
 from brinell.diagnosis.verdict import diagnose
 from brinell.errors import InputError
+from brinell.measure.shaft import NAMEPLATE_ERROR
 from brinell.messages.samples import Frame, to_binary
 from brinell.messages.speed import speed_profile
 from brinell.messages.uplink import AlarmEvent, DesiredPoint, Latest, PointSettings, Waveform
 from brinell.models.runtime import Model
-from brinell.signatures.speed import NAMEPLATE_ERROR
-from brinell_edge.assembly import Job
+from brinell.monitor.alarms import AlarmKind, Alarms, Change
 from brinell_edge.config import Reporting
-from brinell_edge.readings import summarise
-from brinell_edge.rhythm import Rhythm
-from brinell_edge.spool import Spool
-from brinell_edge.spool_file import Item, Rank
+from brinell_edge.job import Job
+from brinell_edge.spool.file import Item, Rank
+from brinell_edge.spool.spool import Spool
+from brinell_edge.workers.readings import summarise
+from brinell_edge.workers.rhythm import Rhythm
 
 # Enough recordings to train on: of a new alarm, and one in so many of a baseline's.
 ALARM_WAVEFORMS, BASELINE_STRIDE = 6, 4

@@ -1,0 +1,1 @@
+"""From the payloads that sensors publish to samples."""

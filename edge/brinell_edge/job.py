@@ -1,0 +1,22 @@
+"""What a source hands to the workers."""
+
+from dataclasses import dataclass
+
+from brinell.recording import Recording
+
+
+@dataclass(frozen=True)
+class Job:
+    """A recording that is due for diagnosis."""
+
+    recording: Recording
+    is_burst: bool
+    arrived: float
+    """When its last message did, in seconds since 1970."""
+    flaw: str | None = None
+    is_dated: bool = False
+    """Its time is the sensor's, not the gateway's."""
+    drive_range: tuple[float, float] | None = None
+    """If a drive should have given its speed and did not: the lowest and highest at which that drive has run."""
+    turns: float = 1
+    """Of a stream that has to take turns: one span in this many is judged."""

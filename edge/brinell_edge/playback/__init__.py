@@ -1,0 +1,1 @@
+"""Publishing recordings as a sensor would."""

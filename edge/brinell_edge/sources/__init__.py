@@ -1,0 +1,1 @@
+"""Where recordings come from. Nothing past here knows a transport."""

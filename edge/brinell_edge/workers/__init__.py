@@ -1,0 +1,1 @@
+"""Diagnosing recordings, and keeping each point's life."""

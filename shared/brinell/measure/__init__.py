@@ -1,0 +1,1 @@
+"""What is measured on a recording. Each measure is taken once, for detectors, the baseline and charts alike."""
