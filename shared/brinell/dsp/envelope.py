@@ -21,6 +21,10 @@ OVERSAMPLING = 2
 USABLE = 0.92
 _LEVELS = 4
 _SHORTEST_SEGMENT = 128
+# The shares of a segment, and of its envelope, that are tapered; and what that leaves of a line's amplitude.
+_SEGMENT_TAPER, _ENVELOPE_TAPER, _TAPER_GAIN = 0.1, 0.15, 0.93
+# The floor is a median over this many resolved bins, among which lines are few.
+_FLOOR_BINS = 101
 
 
 class Band(NamedTuple):
@@ -62,7 +66,7 @@ def envelope_spectra(signal: np.ndarray, segments: int, top: float) -> EnvelopeS
     tones = np.zeros((channels, OVERSAMPLING * lags), np.float32)
     for start in even_starts(n, length, segments):
         tapered = transform_rows(channels, OVERSAMPLING * length)
-        np.multiply(signal[:, start : start + length], tukey(length, 0.1), out=tapered[:channels, :length])
+        np.multiply(signal[:, start : start + length], tukey(length, _SEGMENT_TAPER), out=tapered[:channels, :length])
         fine = fft.rfft(tapered)
         add_power(tones, fine, np.float32(1 / length))
         phases = _whiten(fine[:channels], usable + 2)
@@ -72,9 +76,10 @@ def envelope_spectra(signal: np.ndarray, segments: int, top: float) -> EnvelopeS
             rows = channels * len(level)
             cut = transform_rows(rows, 2 * size).view(np.complex64)
             _cut_bands(cut, phases, level, width)
-            lines = fft.rfft(_squared(fft.ifft(cut, overwrite_x=True), tukey(size, 0.15)), overwrite_x=True)
+            lines = fft.rfft(_squared(fft.ifft(cut, overwrite_x=True), tukey(size, _ENVELOPE_TAPER)), overwrite_x=True)
             # A modulation of depth d puts (d * size / 2)^2, less the taper's loss, in two bins.
-            add_power(power[row : row + rows], lines[:rows], np.float32(2 / (0.93 * size * math.sqrt(2 * segments))))
+            scale = np.float32(2 / (_TAPER_GAIN * size * math.sqrt(2 * segments)))
+            add_power(power[row : row + rows], lines[:rows], scale)
             row += rows
     # The median of averaged noise power lies below its mean by about this much.
     median_to_mean = 1 / (1 - 1 / (9 * segments)) ** 3
@@ -134,9 +139,9 @@ def _squared(envelopes: np.ndarray, taper: np.ndarray) -> np.ndarray:
 
 
 def _floors(power: np.ndarray, factor: float) -> np.ndarray:
-    """A running median times ``factor``, taken in overlapping blocks of some 100 resolved bins and interpolated."""
+    """A running median times ``factor``, taken in overlapping blocks and interpolated."""
     resolved = power.shape[1] // OVERSAMPLING
-    block = min(101, resolved)
+    block = min(_FLOOR_BINS, resolved)
     firsts = even_starts(resolved, block, 1 + 2 * resolved // block)
     blocks = _blocks(power, firsts, block)
     blocks.sort()
