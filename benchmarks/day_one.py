@@ -12,7 +12,7 @@ import brinell
 from brinell.files.manifest import read_manifest
 from brinell.machine.bearing import CATALOGUE
 from brinell.models.runtime import Model
-from brinell.monitor.alarms import Alarms
+from brinell.monitor.step import Heard, step
 from brinell.simulator import SimulatedMachine
 from common import DATA, need_data, seconds_each, table
 
@@ -58,7 +58,7 @@ def recordings() -> Iterator[list[object]]:
 
 
 def run_to_failure(channel: str) -> list[object]:
-    baseline, alarms = brinell.Baseline(), Alarms()
+    baseline, life = brinell.Baseline(), {}
     opened = named = None
     states = []
     with (DATA / "ims/snapshots.csv").open() as file:
@@ -66,11 +66,11 @@ def run_to_failure(channel: str) -> list[object]:
             recording = brinell.read_recording(DATA / "ims" / row["file"], float(row["sample_rate"]), channel, "g")
             nameplate = brinell.Nameplate(rpm=float(row["rpm"]), bearing=row["bearing"])
             found = brinell.diagnose(recording, nameplate, baseline=baseline, learn=True)
-            alarms.update(found, is_burst=True)
+            life, _ = step(life, Heard(channel, found, float(row["snapshot"])))
             states.append(found.state)
-            watch = alarms.watches["bearing"]
-            opened = opened or (any(w.is_open for w in alarms.watches.values()) and row["snapshot"])
-            named = named or (watch.is_open and watch.fault and f"{watch.fault} at {row['snapshot']}")
+            for alarm in life[channel].open_alarms:
+                opened = opened or row["snapshot"]
+                named = named or (alarm.condition.fault and f"{alarm.condition.fault} at {row['snapshot']}")
     return [channel, opened or "never", named or "never", ", ".join(states[-2:])]
 
 

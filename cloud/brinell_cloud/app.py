@@ -1,6 +1,5 @@
 """The web application: the API, the console, and what runs beside them."""
 
-import asyncio
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -14,10 +13,12 @@ from prometheus_client import CollectorRegistry, Histogram, ProcessCollector
 from brinell import extras
 from brinell.diagnosis.warmup import warm_up
 from brinell.errors import InputError, explain_all
-from brinell_cloud.api import access, alarms, diagnose, gateways, health, models, points, recordings
+from brinell_cloud.api import access, alarms, diagnose, gateways, health, machines, models, points, recordings
 from brinell_cloud.api.failures import failure_response
 from brinell_cloud.api.gate import Gate
+from brinell_cloud.api.watcher import Watcher
 from brinell_cloud.console import pages
+from brinell_cloud.console.rendering import error_page
 from brinell_cloud.housekeeping import start_housekeeping
 from brinell_cloud.plant.notifications import check_targets
 from brinell_cloud.service import Service
@@ -31,10 +32,11 @@ def create_app(service: Service) -> FastAPI:
     # The interactive docs load scripts from the internet, so only /openapi.json is served.
     app = FastAPI(title="Brinell", version=extras.version(), docs_url=None, redoc_url=None, lifespan=_lifespan)
     app.state.service, app.state.metrics = service, CollectorRegistry()
+    app.state.error_page = error_page
     ProcessCollector(registry=app.state.metrics)
     timings = Histogram("brinell_request_seconds", "Time to answer", ["route", "status"], registry=app.state.metrics)
     app.add_middleware(Gate, service=service, timings=timings)
-    for module in (diagnose, gateways, points, alarms, recordings, models, access):
+    for module in (diagnose, gateways, machines, points, alarms, recordings, models, access):
         app.include_router(module.router, prefix="/api/v1")
     app.include_router(health.router)
     app.include_router(pages.router, include_in_schema=False)
@@ -49,11 +51,11 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     service, stopping = app.state.service, threading.Event()
     warm_up(every_method=True)
     service.registry.sync()
-    app.state.analyses, app.state.watcher = CapacityLimiter(_ANALYSES), gateways.Watcher()
-    watching = asyncio.create_task(app.state.watcher.run(service))
-    threads = start_housekeeping(service, stopping)
+    app.state.analyses, app.state.watcher = CapacityLimiter(_ANALYSES), Watcher(service)
+    watching = threading.Thread(target=app.state.watcher.run, args=(stopping,), name="watcher", daemon=True)
+    watching.start()
+    threads = [watching, *start_housekeeping(service, stopping)]
     yield
-    watching.cancel()
     stopping.set()
     for thread in threads:
         thread.join(2)

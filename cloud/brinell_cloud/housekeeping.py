@@ -6,9 +6,9 @@ import time
 from collections.abc import Callable
 
 from brinell_cloud.jobs.records import sweep
-from brinell_cloud.plant.alarms import watch_silence
 from brinell_cloud.plant.notifications import send_due
 from brinell_cloud.plant.retention import forget_old
+from brinell_cloud.plant.silence import watch_silence
 from brinell_cloud.service import Service
 
 log = logging.getLogger(__name__)

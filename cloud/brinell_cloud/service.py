@@ -3,9 +3,6 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from huey import Huey
-
-from brinell_cloud.jobs.queue import open_queue
 from brinell_cloud.settings import Settings
 from brinell_cloud.store.database import Database, open_database
 from brinell_cloud.store.registry import Archive, open_registry
@@ -16,7 +13,6 @@ class Service:
     settings: Settings
     db: Database
     registry: Archive
-    queue: Huey
 
     def waveform_path(self, recording: str) -> Path:
         return self.settings.state_dir / "waveforms" / recording[:2] / f"{recording}.npy"
@@ -24,4 +20,6 @@ class Service:
 
 def open_service(settings: Settings) -> Service:
     db = open_database(settings)
-    return Service(settings, db, open_registry(settings, db), open_queue(settings))
+    registry = open_registry(settings, db)
+    db.on_new_orders = registry.announce
+    return Service(settings, db, registry)

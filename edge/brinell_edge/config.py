@@ -3,30 +3,23 @@
 import ipaddress
 import os
 import re
-import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
 import httpx
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    ConfigDict,
-    Field,
-    SecretStr,
-    ValidationError,
-    ValidationInfo,
-    model_validator,
-)
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr, ValidationInfo, model_validator
 
 from brinell.errors import InputError
-from brinell.files.dialect import decode
-from brinell.messages.topics import Name
-from brinell.messages.uplink import MAX_POINTS, PointSettings
+from brinell.fields import Name
+from brinell.files.machine import read_machine
+from brinell.files.toml import read_toml
+from brinell.machine.train import Machine
+from brinell.messages.desired import DesiredPoint, PointSettings
+from brinell.messages.uplink import MAX_POINTS
 from brinell_edge.decoding.mapping import Sensor
 
 # Relative to the file that names it, wherever the agent is started from.
-Place = Annotated[Path, AfterValidator(lambda path, info: _beside(info, path))]
+Location = Annotated[Path, AfterValidator(lambda path, info: _beside(info, path))]
 Port = Annotated[int, Field(ge=1, le=65535)]
 
 
@@ -44,15 +37,15 @@ class Mqtt(_Section):
     username: str | None = None
     password: SecretStr | None = Field(default_factory=lambda: os.environ.get("BRINELL_MQTT_PASSWORD"))  # type: ignore[assignment]
     tls: bool = False
-    ca_file: Place | None = None
-    cert_file: Place | None = None
-    key_file: Place | None = None
+    ca_file: Location | None = None
+    cert_file: Location | None = None
+    key_file: Location | None = None
 
 
 class Cloud(_Section):
     url: str
     token: SecretStr = Field(default_factory=lambda: os.environ.get("BRINELL_TOKEN", ""))  # type: ignore[assignment]
-    ca_file: Place | None = None
+    ca_file: Location | None = None
     allow_plain_http: bool = False
 
     @model_validator(mode="after")
@@ -79,6 +72,18 @@ class Point(PointSettings):
     """This shaft's rpm for each unit of that speed."""
     speed_max_age: float = Field(3600, gt=0)
     """For how many seconds the drive's last report holds."""
+    machine_file: Location | None = None
+    _description: Machine = Machine()
+
+    @model_validator(mode="after")
+    def _read_its_machine(self) -> Self:
+        if self.machine_file:
+            self._description = read_machine(self.machine_file)
+        return self
+
+    @property
+    def description(self) -> Machine:
+        return self._description
 
 
 class Reporting(_Section):
@@ -104,36 +109,44 @@ class Metrics(_Section):
 
 class Config(_Section):
     gateway: Name = "gateway"
-    state_dir: Place = Path("brinell-data/edge")
+    state_dir: Location = Path("brinell-data/edge")
     mqtt: Mqtt = Field(default_factory=dict)  # type: ignore[assignment]
     cloud: Cloud | None = None
     defaults: PointSettings = PointSettings()
     points: dict[Name, Point] = {}
     sensors: list[Sensor] = []
-    models: dict[Name, Place] = {}
+    models: dict[Name, Location] = {}
     """Bundles on disk, for names that the cloud has no version of."""
     reporting: Reporting = Reporting()
     limits: Limits = Limits()
     metrics: Metrics | None = None
 
-    def seed(self, point: str) -> PointSettings:
-        """The defaults, overlaid with the point's own section."""
-        own = self.points.get(point, Point()).model_dump(exclude_unset=True, include=set(PointSettings.model_fields))
-        speed = {"rpm": None, "rpm_range": None} if own.keys() & {"rpm", "rpm_range"} else {}
-        return PointSettings(**self.defaults.model_dump() | speed | own)
+    @model_validator(mode="after")
+    def _on_their_shafts(self) -> Self:
+        for point in self.points:
+            try:
+                self.first_orders(point).place.require_shaft("shaft")
+            except InputError as error:
+                raise ValueError(f"point {point}: {error}") from None
+        return self
+
+    def first_orders(self, point: str) -> DesiredPoint:
+        """The defaults, overlaid with what the point's machine and then its own section say."""
+        section = self.points.get(point, Point())
+        own = section.model_dump(exclude_unset=True, include=set(PointSettings.model_fields))
+        machine, outranked = section.description, set()
+        if machine.rpm or own.keys() & {"rpm", "rpm_range"}:
+            outranked |= {"rpm", "rpm_range"}
+        if any(shaft.bearings for shaft in machine.shafts):
+            outranked.add("bearing")
+        if machine.machine_class:
+            outranked.add("machine_class")
+        settings = PointSettings(**self.defaults.model_dump(exclude=outranked) | own)
+        return DesiredPoint(settings=settings, description=machine)
 
 
 def load_config(path: Path) -> Config:
-    try:
-        text = decode(path.read_bytes())[0].replace("\r\n", "\n").replace("\r", "\n")
-        config = Config.model_validate(tomllib.loads(text), context=path.absolute().parent)
-    except ValidationError as error:
-        lines = [_complaint(path, text, item["loc"], item["msg"]) for item in error.errors(include_input=False)[:10]]
-        raise InputError("\n".join(lines)) from error
-    except OSError as error:
-        raise InputError(f"cannot open {path}: {error.strerror}") from error
-    except (tomllib.TOMLDecodeError, InputError) as error:
-        raise InputError(f"{path}: {error}") from error
+    config = read_toml(path, Config)
     mqtt = config.mqtt
     for file in (
         mqtt.ca_file,
@@ -152,34 +165,3 @@ def _is_loopback(host: str) -> bool:
         return host == "localhost" or ipaddress.ip_address(host).is_loopback
     except ValueError:
         return False
-
-
-def _complaint(path: Path, text: str, place: tuple[int | str, ...], message: str) -> str:
-    message = message.removeprefix("Value error, ").replace(
-        "Extra inputs are not permitted", "there is no such setting"
-    )
-    return f"{path} line {_line_of(text, place)}: {'.'.join(map(str, place))}: {message}"
-
-
-def _line_of(text: str, place: tuple[int | str, ...]) -> int:
-    """`tomllib` keeps no positions, so find the shortest start of the file in which the setting is present."""
-    lines, best, best_depth, last_whole = text.split("\n"), 1, 0, 0
-    hints = [str(key) for key in place if isinstance(key, str)]
-    for count, line in enumerate(lines, 1):
-        if last_whole == count - 1 and not any(hint in line for hint in hints):
-            last_whole = count
-            continue
-        try:
-            node: Any = tomllib.loads("\n".join(lines[:count]))
-        except tomllib.TOMLDecodeError:  # Inside a value that spans lines.
-            continue
-        depth = 0
-        for key in place:
-            try:
-                node, depth = node[key], depth + 1
-            except (KeyError, IndexError, TypeError):
-                break
-        if depth > best_depth:
-            best, best_depth = last_whole + 1, depth
-        last_whole = count
-    return best

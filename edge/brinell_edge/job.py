@@ -20,3 +20,8 @@ class Job:
     """If a drive should have given its speed and did not: the lowest and highest at which that drive has run."""
     turns: float = 1
     """Of a stream that has to take turns: one span in this many is judged."""
+
+    @property
+    def time(self) -> float:
+        """The recording's, in seconds since 1970."""
+        return self.recording.time.timestamp() if self.recording.time else self.arrived

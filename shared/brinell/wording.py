@@ -9,7 +9,7 @@ from collections.abc import Callable
 Wording = Callable[[str], str]
 """From an option's name in Python to its name in one interface."""
 
-_OPTION = re.compile("`(sample_rate|channels|unit|scale|tachometer)`")
+_OPTION = re.compile("`(sample_rate|channels|unit|scale|tachometer|axes)`")
 
 
 def worded(message: str, wording: Wording) -> str:

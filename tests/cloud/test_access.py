@@ -11,18 +11,20 @@ from brinell_cloud.store.backup import backup
 PEOPLE, OPERATORS = "viewer operator admin", "operator admin"
 ALLOWED = {
     PEOPLE: """
-        POST /diagnose, POST /session, DELETE /session, GET /audit, GET /gateways, GET /gateways/{gateway},
+        POST /diagnose, POST /session, DELETE /session, GET /audit, GET /people,
+        GET /areas, GET /machines, GET /machines/{machine}, GET /gateways, GET /gateways/{gateway},
         GET /points, GET /points/{point}, GET /readings, GET /readings/trend, GET /alarms, GET /alarms/{alarm},
         GET /recordings, GET /recordings/classes, GET /recordings/export, GET /recordings/{recording},
         GET /recordings/{recording}/samples, GET /training-jobs, GET /training-jobs/{job}, GET /models,
         GET /models/{model}, GET /models/{model}/versions, GET /models/{model}/versions/{version}""",
     OPERATORS: """
+        POST /machines, PATCH /machines/{machine}, DELETE /machines/{machine}, DELETE /points/{point},
         POST /points, PATCH /points/{point}, POST /points/{point}/capture, POST /points/{point}/repairs,
         POST /alarms/{alarm}/acknowledge, POST /alarms/{alarm}/comments, POST /alarms/{alarm}/close,
         POST /recordings, POST /recordings/labels, DELETE /recordings/{recording}, POST /training-jobs,
         POST /training-jobs/{job}/cancel, POST /models/{model}/versions, POST /models/{model}/activate,
         POST /models/{model}/rollback, PUT /models/{model}/pins/{gateway}, DELETE /models/{model}/pins/{gateway}""",
-    "admin": "GET /tokens, POST /tokens, DELETE /tokens/{token}, POST /gateways",
+    "admin": "GET /tokens, POST /tokens, DELETE /tokens/{token}, POST /gateways, DELETE /gateways/{gateway}",
     "gateway": "GET /gateways/self/desired, POST /gateways/self/events, POST /gateways/self/waveforms",
     f"{PEOPLE} gateway": "GET /models/{model}/versions/{version}/bundle",
 }

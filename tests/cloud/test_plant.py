@@ -12,7 +12,7 @@ from pydantic import SecretStr
 
 from brinell.errors import InputError
 from brinell.messages.samples import Frame, to_json
-from brinell_cloud.plant import alarms, notifications
+from brinell_cloud.plant import notifications, silence
 from brinell_cloud.plant.readings import recent_levels
 from brinell_cloud.plant.retention import forget_old
 from brinell_cloud.service import open_service
@@ -25,6 +25,7 @@ import servers
 from machines import bundle, frame, record, save
 
 ALARM = {"alarm": "a" * 32, "point": "p", "kind": "bearing", "change": "raised", "time": 1.7e9, "fault": "ball"}
+BALL = {"state": "fault", "fault": "ball", "faults": ["ball"]}
 LATEST = {"p": {"diagnosis": {"state": "normal"}, "age": 0, "every": 1}}
 
 
@@ -49,7 +50,7 @@ def labels(cloud):
 
 
 def test_the_migration_gives_the_tables(cloud):
-    with cloud.service.db.write() as connection:
+    with cloud.service.db.engine.begin() as connection:
         command.check(alembic_config(connection))  # It raises at any difference.
         assert connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar() == "0002"
 
@@ -91,7 +92,7 @@ def test_what_is_sent_twice_is_stored_once(cloud):
     assert [cloud(f"GET /{what}")["total"] for what in ("readings?point=p", "alarms", "recordings")] == [200, 1, 1]
     assert [row["id"] for row in cloud("GET /readings?point=p&limit=2&offset=5")["items"]] == [194, 193]
     send(cloud, readings=[readings(1)[0] | {"point": "q", "rms": 5}])
-    assert recent_levels(cloud.service.db, 125) == {"p": [1, 1, 9] + [1] * 122, "q": [5]}
+    assert recent_levels(cloud.service.db, ["p", "q"], 125) == {"p": [1, 1, 9] + [1] * 122, "q": [5]}
     trend = cloud("GET /readings/trend?point=p&buckets=10")
     assert (len(trend["time"]), max(trend["rms"])) == (10, 9)
 
@@ -103,7 +104,7 @@ def test_a_gateway_writes_only_its_own_points(cloud):
     assert (
         send(cloud, "other", readings=readings(1), alarms=[ALARM])
         == waveform(cloud, "1", "other")
-        == {"refused": ["p"]}
+        == {"protocol": 2, "refused": ["p"]}
     )
     assert [cloud(f"GET /{what}")["total"] for what in ("readings?point=p", "alarms", "recordings")] == [0, 0, 0]
     assert cloud("GET /gateways/self/desired", "other")["points"] == {}
@@ -113,14 +114,14 @@ def test_a_gateway_writes_only_its_own_points(cloud):
 def test_findings_and_baselines_label_recordings_and_retention_spares_them(cloud):
     send(cloud, alarms=[ALARM], readings=[*readings(3), readings(1)[0] | {"time": 99}])
     for digit in "12":
-        waveform(cloud, digit, alarm=ALARM["alarm"])
+        waveform(cloud, digit, alarm=ALARM["alarm"], diagnosis=BALL)
     waveform(cloud, "3", cause="baseline", confirms=["3" * 32])
     waveform(cloud, "4")
     cloud("POST /recordings/labels", json={"recordings": ["2" * 32], "label": "cage"})
     cloud(f"POST /alarms/{ALARM['alarm']}/close", json={"finding": "ball"})
-    waveform(cloud, "5", alarm=ALARM["alarm"])
+    waveform(cloud, "5", alarm=ALARM["alarm"], diagnosis=BALL)  # Nothing shows that it came before the closing.
     forget_old(cloud.service, time.time() + 9999 * 86_400)
-    assert labels(cloud) == {"1": "ball", "2": "cage", "3": "healthy", "5": "ball"}
+    assert labels(cloud) == {"1": "ball", "2": "cage", "3": "healthy"}
     assert "model-labelled" in cloud(f"GET /recordings/{'3' * 32}")["labelled_by"]
     assert [row["time"][:4] for row in cloud("GET /readings?point=p")["items"]] == ["1970"]
     assert not cloud.service.waveform_path("4" * 32).exists()
@@ -136,7 +137,7 @@ def test_an_export_can_be_trained_on(cloud, tmp_path):
 
 def test_silence_raises_an_alarm_and_hearing_again_closes_it(cloud):
     def open_after(seconds):
-        alarms.watch_silence(cloud.service.db, cloud.service.settings, time.time() + seconds)
+        silence.watch_silence(cloud.service.db, cloud.service.settings, time.time() + seconds)
         return [alarm["kind"] for alarm in cloud("GET /alarms?closed=false")["items"]]
 
     send(cloud, latest={"p": LATEST["p"] | {"age": 100}})

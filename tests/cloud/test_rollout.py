@@ -7,8 +7,8 @@ from pydantic import SecretStr
 from redis import Redis
 
 from brinell.models.bundle import Bundle
+from brinell_cloud.access import tokens
 from brinell_cloud.jobs import records, worker
-from brinell_cloud.jobs.queue import receive
 from brinell_cloud.models import versions
 from brinell_cloud.service import open_service
 
@@ -45,8 +45,9 @@ def test_the_registry_serves_the_archives_truth(settings, redis_is):
         url = None if redis_is == "not set" else stack.enter_context(servers.redis())
         service = open_service(settings.model_copy(update={"redis_url": url and SecretStr(url)}))
         client, registry = url and Redis.from_url(url), service.registry
+        tokens.issue(service.db, "test", "admin", None, "test")
         versions.upload(service, "m", bundle().pack(), "test")
-        old, revision = client and client.hgetall("brinell:rollout"), registry.revision()
+        old = client and client.hgetall("brinell:rollout")
         versions.upload(service, "m", bundle().pack(), "test")
         versions.activate(service, "m", 2, "test")
         if redis_is == "emptied":
@@ -57,7 +58,7 @@ def test_the_registry_serves_the_archives_truth(settings, redis_is):
             stack.close()
         assert registry.sync() == (redis_is != "down")
         active = registry.rollout().active["m"]
-        assert (active.version, registry.revision() > revision) == (2, True)
+        assert active.version == 2
         assert Bundle.unpack(registry.bundle("m", 2)).card.digest == active.digest
         if redis_is in ("well", "emptied", "stale"):
             assert float(client.hget("brinell:model:m:2", "c_best")) == bundle().card.c_best
@@ -92,9 +93,10 @@ def test_a_version_takes_over_only_if_no_worse_on_held_out_specimens(cloud):
 def test_a_lapsed_job_is_retried_and_its_old_worker_fenced_off(cloud):
     two_labels(cloud)
     service, key = cloud.service, cloud("POST /training-jobs", json={"options": SMALL})["id"]
-    stale = records.claim(service.db, receive(service.queue))
+    stale = records.claim(service.db)
+    assert records.claim(service.db) is None
     records.sweep(service, time.time() + 99)
-    fresh = records.claim(service.db, receive(service.queue))
+    fresh = records.claim(service.db)
     for attempt in (stale, fresh):
         worker.run(service, attempt, threading.Event())
     job = cloud(f"GET /training-jobs/{key}")
@@ -109,7 +111,7 @@ def test_a_lapsed_job_is_retried_and_its_old_worker_fenced_off(cloud):
 def test_a_cancelled_job_leaves_no_version(cloud):
     two_labels(cloud)
     key = cloud("POST /training-jobs", json={"options": SMALL})["id"]
-    job = records.claim(cloud.service.db, key)
+    job = records.claim(cloud.service.db)
     cloud(f"POST /training-jobs/{key}/cancel")
     worker.run(cloud.service, job, threading.Event())
     assert (cloud(f"GET /training-jobs/{key}")["state"], cloud("GET /models")["total"]) == ("cancelled", 0)

@@ -1,17 +1,12 @@
 """One store for every command, and nothing in it forgotten too soon."""
 
-import json
 import os
 import time
-import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from brinell_cloud.plant.retention import forget_old
-from brinell_cloud.service import open_service
-from brinell_cloud.settings import Settings
-from brinell_cloud.store.database import connect
 
 import servers
 from machines import brinell
@@ -78,29 +73,3 @@ def test_a_backup_needs_the_folder_that_holds_the_waveforms(cloud, settings, tmp
         True,
         False,
     )
-
-
-def test_the_first_schema_is_backed_up_as_it_is_and_opens_whole(settings, tmp_path):
-    db = connect(settings)
-    db.migrate("0001")
-    with db.write() as connection:
-        connection.exec_driver_sql(
-            "INSERT INTO readings (point, time, id, state, diagnoses) VALUES ('p', 9, 1, 'normal', 1)"
-        )
-        connection.exec_driver_sql(
-            "INSERT INTO recordings (id, time, received, cause, sample_rate, channels, samples) "
-            "VALUES ('a', 9, 9, 'upload', 800, '[\"x\"]', 5)"
-        )
-    (settings.state_dir / "waveforms").mkdir()
-    url = settings.database_url.get_secret_value() if settings.database_url else ""
-    command("backup", tmp_path / "b.zip", STATE_DIR=settings.state_dir, DATABASE_URL=url).check_returncode()
-    with zipfile.ZipFile(tmp_path / "b.zip") as archive:
-        assert (archive.read("schema.txt"), json.loads(archive.read("tables/recordings.jsonl"))["channels"]) == (
-            b"0001",
-            ["x"],
-        )
-    command("restore", tmp_path / "b.zip", STATE_DIR=tmp_path / "new").check_returncode()
-    for upgraded in (settings, Settings(state_dir=tmp_path / "new")):
-        with open_service(upgraded).db.read() as connection:
-            assert connection.exec_driver_sql("SELECT time, received FROM readings").all() == [(9, None)]
-            assert connection.exec_driver_sql("SELECT samples, speed FROM recordings").all() == [(5, None)]

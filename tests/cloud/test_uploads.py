@@ -10,16 +10,15 @@ import numpy as np
 import pytest
 
 from brinell import Nameplate, Recording, diagnose
+from brinell.diagnosis.verdict import examine
 from brinell.files.manifest import read_manifest
+from brinell.messages.desired import PointSettings
 from brinell.messages.samples import Frame, to_binary
-from brinell.messages.uplink import DesiredPoint, PointSettings
 from brinell_cloud.api import diagnose as route
 from brinell_cloud.api.gate import CSRF_HEADER
 from brinell_cloud.plant import recordings
-from brinell_edge.config import Reporting
-from brinell_edge.job import Job
-from brinell_edge.workers.monitor import Monitor
 
+from clouds import Station
 from machines import frame, record, shaken
 
 RAMP = record("inner_race", seconds=4, rpm=1500, end_rpm=1800)
@@ -34,23 +33,21 @@ def as_file(header, columns, formats="%.6f"):
 
 
 def judged_again(cloud, key):
-    recording, nameplate = recordings.load(cloud.service, recordings.get(cloud.service.db, key))
-    return recording.channels, diagnose(recording, nameplate)
-
-
-class Outbox(list):
-    def write(self, items, memory):
-        self += items
+    row = recordings.get(cloud.service.db, key)
+    recording = recordings.load(cloud.service, row)
+    return recording.channels, diagnose(recording, recordings.place_of(row).nameplate)
 
 
 @pytest.mark.parametrize("source", ["tachometer", "drive"])
 def test_a_gateways_waveform_scores_in_the_cloud_as_it_did_on_site(cloud, source, tmp_path):
     settings = PointSettings(bearing="6205", tachometer="1" if source == "tachometer" else None)
     recording = Recording(WITH_PULSES[::-1], 12_000) if settings.tachometer else replace(RAMP, rpm=None, speed=SPEED)
-    cloud("POST /points", json={"id": "p", "settings": settings.model_dump()})
-    monitor = Monitor("p", outbox := Outbox(), Reporting(), has_cloud=True)
-    on_site, _ = monitor.judge(Job(recording, True, 1.7e9), DesiredPoint(settings=settings), None)
-    cloud("POST /gateways/self/waveforms", "gateway", content=outbox[0].body)
+    cloud("POST /points", json={"id": "p", "gateway": "gateway", "settings": settings.model_dump()})
+    station = Station(tmp_path, cloud)
+    station.sync()
+    on_site = station.hear(recording)
+    cloud("PATCH /points/p", json={"bearing": "6203"})  # It must keep what it was judged by.
+    station.sync()
     channels, stored = judged_again(cloud, on_site.id)
     assert (len(channels), stored.scores["inner_race"]) == (3, pytest.approx(on_site.scores["inner_race"], rel=0.1))
 
@@ -118,7 +115,7 @@ def test_no_diagnosis_runs_on_the_event_loop(cloud, monkeypatch):
     def off_the_loop(*arguments, **options):
         with pytest.raises(RuntimeError, match="no running event loop"):
             asyncio.get_running_loop()
-        return diagnose(*arguments, **options)
+        return examine(*arguments, **options)
 
-    monkeypatch.setattr(route, "diagnose", off_the_loop)
+    monkeypatch.setattr(route, "examine", off_the_loop)
     assert cloud("POST /diagnose", content=frame(seconds=0.1))["state"] == "inconclusive"

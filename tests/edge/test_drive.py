@@ -1,4 +1,3 @@
-from collections import Counter
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -6,13 +5,10 @@ import numpy as np
 import pytest
 
 from brinell import Recording
-from brinell.messages.uplink import DesiredPoint, PointSettings
-from brinell_edge.config import Reporting
 from brinell_edge.job import Job
 from brinell_edge.sources.drive import DriveSpeed
-from brinell_edge.spool.spool import Spool
-from brinell_edge.workers.monitor import Monitor
 
+from clouds import Station
 from machines import record
 
 NOW = 1.8e9
@@ -64,5 +60,4 @@ def test_reports_that_the_broker_held_are_not_taken_for_a_ramp_or_for_the_past()
 @pytest.mark.parametrize(("last", "fault"), [(1790, "outer_race"), (0, "outer_race"), (1190, None)])
 def test_the_nameplate_stands_in_only_for_a_drive_that_has_kept_to_it(last, fault, tmp_path):
     job = driven((9000, last)).apply(Job(replace(record("outer_race"), rpm=None), True, NOW), 1, 3600)
-    monitor = Monitor("p", Spool(tmp_path, 2**20, Counter()), Reporting(), has_cloud=False)
-    assert monitor.judge(job, DesiredPoint(settings=PointSettings(rpm=1800, bearing="6205")), None)[0].fault == fault
+    assert Station(tmp_path).site.judge("p", job, None).fault == fault

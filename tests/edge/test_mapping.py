@@ -75,7 +75,8 @@ def test_settings_as_editors_save_them(encoding, tmp_path):
     text = '[defaults]\r\nrpm = 1480\r\n[points.p]\r\nname = "Lüfter Süd"\r\n'
     (tmp_path / "edge.toml").write_bytes(text.encode(encoding))
     config = load_config(tmp_path / "edge.toml")
-    assert (config.seed("p").name, config.seed("p").rpm) == ("Lüfter Süd", 1480)
+    settings = config.first_orders("p").settings
+    assert (settings.name, settings.rpm) == ("Lüfter Süd", 1480)
 
 
 @pytest.mark.parametrize(

@@ -1,33 +1,30 @@
 """When a sensor is expected next."""
 
-from collections import Counter
 from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
 
-from brinell.messages.uplink import DesiredPoint, PointSettings
-from brinell_edge.config import Reporting
 from brinell_edge.job import Job
-from brinell_edge.spool.spool import Spool
-from brinell_edge.workers.monitor import Monitor
+from brinell_edge.workers.rhythm import Rhythm
 
+from clouds import Station
 from machines import record
 
 HOUR, SCRAP = 3600, record(seconds=0.01)
 
 
 @pytest.fixture
-def expected_after(tmp_path):
-    monitor, clock = Monitor("p", Spool(tmp_path, 2**20, Counter()), Reporting(), has_cloud=False), [1.7e9]
+def expected_after():
+    rhythm, clock = Rhythm(), [1.7e9]
 
     def hear(pauses, stamps=None):
         for number, pause in enumerate(pauses):
             clock[0] += pause
             dating = {"is_dated": True} if stamps else {}
             recording = replace(SCRAP, time=datetime.fromtimestamp(stamps[number] if stamps else clock[0], UTC))
-            monitor.judge(Job(recording, True, clock[0], **dating), DesiredPoint(settings=PointSettings()), None)
-        return monitor.latest(clock[0]).every
+            rhythm.hear(Job(recording, True, clock[0], **dating))
+        return rhythm.every
 
     return hear
 
@@ -46,9 +43,9 @@ def test_its_own_clock_tells_a_sensors_rhythm_from_the_start(expected_after):
 
 
 def test_a_stream_that_takes_turns_is_expected_at_its_next_turn(tmp_path):
-    monitor = Monitor("p", Spool(tmp_path, 2**20, Counter()), Reporting(), has_cloud=False)
-    monitor.judge(Job(record(seconds=2), False, 1.7e9, turns=5), DesiredPoint(settings=PointSettings()), None)
-    assert monitor.latest(1.7e9).every == 10
+    site = Station(tmp_path).site
+    site.judge("p", Job(record(seconds=2), False, 1.7e9, turns=5), None)
+    assert site.news(1.7e9).latest["p"].every == 10
 
 
 def test_a_sensor_that_really_is_fast_is_soon_expected_so(expected_after):

@@ -8,18 +8,18 @@ from datetime import UTC, datetime
 import pytest
 
 from brinell.diagnosis.schema import Diagnosis, Indicators
-from brinell.messages.uplink import DesiredModel, DesiredPoint, PointSettings
+from brinell.messages.desired import DesiredModel, DesiredPoint, DesiredState
 from brinell.models.bundle import Bundle
-from brinell_edge.config import Reporting
+from brinell.monitor.life import Specimen
+from brinell.monitor.readings import summarise
 from brinell_edge.job import Job
 from brinell_edge.spool.spool import Rank, Spool
-from brinell_edge.workers.monitor import Monitor
-from brinell_edge.workers.readings import summarise
 from brinell_edge.workers.shelf import Shelf
 
+from clouds import Station
 from machines import bundle, record
 
-PUMP = DesiredPoint(settings=PointSettings(bearing="6205"))
+NOT_ASKED = object()  # A cloud that is configured, so that there is a spool to look at.
 
 
 @pytest.fixture
@@ -27,28 +27,40 @@ def spool(tmp_path):
     return Spool(tmp_path, 2**30, Counter())
 
 
-def burst(hour, label="healthy"):
-    time = 1.7e9 + 3600 * hour
-    return Job(replace(record(label, take=hour), time=datetime.fromtimestamp(time, UTC)), True, time)
+def retained(station):
+    [message] = station.site.alarm_messages()
+    return json.loads(message.payload())
 
 
 def spooled(spool, rank):
     return [json.loads(item.body.partition(b"\n")[0]) for item in spool.oldest(rank, 999).values()]
 
 
-def test_a_point_learns_alarms_restarts_and_is_repaired(spool):
-    monitor = Monitor("p", spool, Reporting(), has_cloud=True)
+def test_a_point_learns_alarms_restarts_and_is_repaired(tmp_path):
+    station = Station(tmp_path, cloud=NOT_ASKED)
     for hour in range(22):
-        monitor.judge(burst(hour, "healthy" if hour < 20 else "ball"), PUMP, None)
-    monitor = Monitor("p", spool, Reporting(), has_cloud=True, stored=spool.recall("point/")["p"])
-    found, changed = monitor.judge(burst(22, "ball"), PUMP, None)
-    assert (found.baseline.departed, changed, monitor.alarm_message()["fault"]) == (True, True, "ball")
+        station.hear(record("healthy" if hour < 20 else "ball", take=hour))
+    station.restart()
+    found = station.hear(record("ball"))
+    assert (found.baseline.departed, retained(station)["fault"]) == (True, "ball")
 
-    found, _ = monitor.judge(burst(23), PUMP.model_copy(update={"repairs": 1, "captures": 1}), None)
-    assert (found.baseline.recordings, monitor.alarm_message()["state"]) == (1, "cleared")
-    assert [event["change"] for event in spooled(spool, Rank.ALARM)] == ["raised", "cleared"]
-    assert [wave["cause"] for wave in spooled(spool, Rank.WAVEFORM)] == ["baseline"] * 5 + ["alarm", "request"]
-    assert len(spooled(spool, Rank.READING)) == 24
+    repaired = DesiredPoint(settings=station.config.defaults, specimen=Specimen(repairs=1, since=9), captures=1)
+    station.site.follow(DesiredState(points={"p": repaired}), 1.8e9)
+    assert (station.hear(record()).baseline.recordings, retained(station)["state"]) == (1, "cleared")
+    assert [event["change"] for event in spooled(station.spool, Rank.ALARM)] == ["raised", "cleared"]
+    assert [wave["cause"] for wave in spooled(station.spool, Rank.WAVEFORM)] == ["baseline"] * 5 + ["alarm", "request"]
+    assert len(spooled(station.spool, Rank.READING)) == 24
+
+
+def test_only_the_points_whose_orders_change_are_written(tmp_path, monkeypatch):
+    station, written = Station(tmp_path, cloud=NOT_ASKED), []
+    points = {name: DesiredPoint(specimen=Specimen()) for name in "pq"}
+    station.site.follow(DesiredState(revision=1, points=points), 0)
+    station.restart()
+    monkeypatch.setattr(station.spool, "write", lambda items, memory: written.append(list(memory)))
+    station.site.follow(DesiredState(revision=2, points=points), 0)
+    station.site.follow(DesiredState(revision=3, points=points | {"q": DesiredPoint(captures=1)}), 0)
+    assert written == [["orders/q"]]
 
 
 def test_one_bad_zone_among_lower_bounds_is_not_the_readings():
@@ -60,14 +72,13 @@ def test_one_bad_zone_among_lower_bounds_is_not_the_readings():
     assert zones == [None, "C"]
 
 
-def test_a_clock_that_starts_in_1970_and_jumps_loses_no_reading(spool):
-    monitor = Monitor("p", spool, Reporting(), has_cloud=True)
+def test_a_clock_that_starts_in_1970_and_jumps_loses_no_reading(tmp_path):
+    station = Station(tmp_path, cloud=NOT_ASKED)
     for hour in (-472_222, 0, -472_221, 1):
-        job = burst(0)
         time = 1.7e9 + 3600 * hour
-        monitor.judge(Job(replace(job.recording, time=datetime.fromtimestamp(time, UTC)), True, time), PUMP, None)
-    assert len(spooled(spool, Rank.READING)) == 4
-    assert 0 <= monitor.latest(100).age < 1e9
+        station.site.judge("p", Job(replace(record(), time=datetime.fromtimestamp(time, UTC)), True, time), None)
+    assert len(spooled(station.spool, Rank.READING)) == 4
+    assert 0 <= station.site.news(100).latest["p"].age < 1e9
 
 
 def test_a_corrupt_bundle_is_refused_and_the_last_good_one_outlives_a_restart(spool, tmp_path):

@@ -4,10 +4,13 @@ import numpy as np
 import pytest
 
 from brinell import Baseline, Bearing, Nameplate, Recording, diagnose
-from brinell.diagnosis.schema import Diagnosis
+from brinell.detectors.detector import Detection
+from brinell.diagnosis.baseline import Comparison
+from brinell.diagnosis.decide import Evidence, decide
 from brinell.errors import InputError
 from brinell.files.manifest import read_manifest
-from brinell.monitor.alarms import Alarms
+from brinell.findings import Finding
+from brinell.machine.place import Place
 from brinell.simulator import SimulatedMachine
 
 from machines import model, record
@@ -78,7 +81,13 @@ def test_other_healthy_machines_are_never_faults(method):
 
 @pytest.mark.parametrize(
     ("recording", "nameplate"),
-    [(record(), Nameplate()), (record(seconds=0.3), PUMP), (record(sample_rate=800), PUMP), (record().cut(0, 9), PUMP)],
+    [
+        (replace(record(), rpm=None), PUMP),
+        (record(sample_rate=530), Nameplate()),
+        (record(seconds=0.3), PUMP),
+        (record(sample_rate=800), PUMP),
+        (record().cut(0, 9), PUMP),
+    ],
 )
 def test_normal_never_stands_for_not_checked(recording, nameplate):
     assert diagnose(recording, nameplate).state == "inconclusive"
@@ -150,20 +159,6 @@ def test_a_baseline_learns_neither_a_bad_bearing_nor_a_growing_level():
     assert diagnose(rising[-1], PUMP, baseline=learned(rising)).state == "unfamiliar"
 
 
-@pytest.mark.parametrize(("is_burst", "opens", "clears"), [(True, 3, 6), (False, 15, 30)])
-def test_alarms_open_late_clear_later_and_outlast_a_stop(is_burst, opens, clears):
-    alarms = Alarms()
-
-    def until_change(state, **facts):
-        diagnosis = Diagnosis(state=state, seconds=1, **facts)
-        return next(((n, c) for n in range(1, 99) if (c := alarms.update(diagnosis, is_burst=is_burst))), None)
-
-    assert until_change("fault", fault="ball") == (opens, {"bearing": "raised"})
-    assert until_change("stopped") is None
-    assert until_change("bad_signal") == (opens, {"signal": "raised"})
-    assert until_change("normal") == (clears, {"bearing": "cleared", "signal": "cleared"})
-
-
 def test_a_model_cannot_talk_a_clear_signature_down():
     found = diagnose(record("ball"), PUMP, model=model("fusion"))
     assert (found.fault, found.label) == ("ball", None)
@@ -181,3 +176,13 @@ def test_real_recordings(data):
     assert [diagnose(row.read(), Nameplate(bearing=row.bearing)).fault or "none" for row in rows] == [
         row.fault for row in rows
     ]
+
+
+@pytest.mark.parametrize(
+    ("risen", "grown", "basis"), [(True, ["ball"], ["growth"]), (False, ["ball"], []), (True, ["cage"], [])]
+)
+def test_faint_lines_are_a_finding_once_they_and_the_level_have_grown(risen, grown, basis):
+    hint = Finding(component="bearing", mode="ball", certainty="suspect", score=0.6)
+    comparison = Comparison(change=2, where="", departed=False, risen=risen, grown=grown, usual_rms=1)
+    decision = decide(Evidence(Place(), Detection(hints=[hint]), 3, comparison, None))
+    assert (decision.state, [finding.basis for finding in decision.findings]) == ("fault" if basis else "normal", basis)

@@ -9,9 +9,11 @@ import openpyxl
 import pytest
 
 from brinell import Nameplate, diagnose, open_recording, read_recording
-from brinell.diagnosis.verdict import diagnose_source
+from brinell.diagnosis.verdict import examine
+from brinell.diagnosis.witnesses import Witnesses
 from brinell.errors import InputError
 from brinell.files.manifest import read_manifest
+from brinell.machine.place import Place
 from brinell_cloud.training.examples import load_examples
 
 from machines import brinell, record, save
@@ -91,7 +93,7 @@ DAMAGE = {
 def test_a_few_bad_lines_are_gaps(damage, places, tmp_path):
     rows = [DAMAGE[damage](row) if n in places else row for n, row in enumerate(TIMED)]
     source = open_recording(written(tmp_path / "a.csv", ["time (s),x (g),y (g),z (g)", *rows]))
-    found, whole = diagnose_source(source, PUMP), source.read(0, 24_000).samples
+    found, whole = examine(source, Witnesses(Place(nameplate=PUMP))).diagnosis, source.read(0, 24_000).samples
     assert (source.runs, source.sample_rate, found.fault, len(found.indicators)) == (
         [(0, 24_000)],
         12_000,

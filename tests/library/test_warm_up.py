@@ -9,6 +9,7 @@ import numpy as np
 from numba.core.dispatcher import Dispatcher
 import brinell
 from brinell.diagnosis.warmup import warm_up
+from brinell.machine.place import Place
 from brinell.messages.samples import Frame, decode, to_binary
 from brinell.report.figures import evidence
 from brinell.simulator import SimulatedMachine
@@ -23,7 +24,7 @@ for samples in (whole.samples, whole.samples[:1], (999 * whole.samples).astype("
     for recording in (plain := brinell.Recording(samples, 25_600), decode(to_binary(Frame(plain))).recording):
         for speed in ({}, {"rpm": 1800}, {"rpm_range": (900, 2000)}):
             nameplate = brinell.Nameplate(bearing="6205", **speed)
-            evidence(recording, nameplate)
+            evidence(recording, Place(nameplate=nameplate))
             for model in models:
                 brinell.diagnose(recording, nameplate, model=model, baseline=brinell.Baseline())
 print(before, loaded())

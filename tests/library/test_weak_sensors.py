@@ -7,8 +7,9 @@ import pytest
 from scipy.signal import resample_poly
 
 from brinell import Baseline, Nameplate, Recording, diagnose, read_recording
+from brinell.machine.place import Place
 from brinell.models.runtime import Model
-from brinell.monitor.alarms import Alarms
+from brinell.monitor.step import Heard, step
 from brinell.report.figures import evidence
 from brinell.simulator import SimulatedMachine
 from brinell_cloud.training.evaluation import train
@@ -59,10 +60,11 @@ def test_nor_does_a_recording_that_is_too_short_for_the_bottom_of_the_band():
 
 
 def test_a_slow_sensor_can_clear_the_alarm_that_it_raised():
-    alarms, changes = Alarms(), []
+    life, changes = {}, []
     for velocity in [8] * 3 + [0] * 6:
         found = diagnose(slowed(shaken(record(), velocity), 20), PUMP)
-        changes += alarms.update(found, is_burst=True).items()
+        life, events = step(life, Heard("p", found, 0))
+        changes += [(event.alarm.condition.kind, event.change) for event in events]
     assert (changes, found.iso_zone) == ([("severity", "raised"), ("severity", "cleared")], None)
 
 
@@ -74,7 +76,7 @@ def test_one_bad_axis_is_named_and_the_others_are_judged(how):
         assert any(
             reason.startswith("Channel y") and how in reason and "set aside" in reason for reason in found.reasons
         )
-    assert evidence(spoilt(record("outer_race"), how), PUMP)[0]["title"].startswith("Envelope")
+    assert evidence(spoilt(record("outer_race"), how), Place(nameplate=PUMP))[0]["title"].startswith("Envelope")
 
 
 def test_a_clipped_axis_can_show_a_bad_zone_and_no_other_can_then_show_a_good_one():

@@ -1,23 +1,22 @@
 """The audit trail. An entry is written in the transaction of what it records."""
 
 import time
-from typing import Any
 from uuid import uuid4
 
-from sqlalchemy import Connection, select
+from sqlalchemy import select
+from sqlalchemy.orm import Session
 
-from brinell_cloud.store.database import Database, Row, page
-from brinell_cloud.store.tables import audit
+from brinell_cloud.store.database import Database
+from brinell_cloud.store.queries import Page, page
+from brinell_cloud.store.tables import AuditEntry
 
 
-def record(connection: Connection, actor: str, action: str, subject: str, **detail: Any) -> None:
-    connection.execute(
-        audit.insert().values(
-            id=uuid4().hex, time=time.time(), actor=actor, action=action, subject=subject, detail=detail
-        )
+def record(session: Session, actor: str, action: str, subject: str, /, **detail: object) -> None:
+    session.add(
+        AuditEntry(id=uuid4().hex, time=time.time(), actor=actor, action=action, subject=subject, detail=detail)
     )
 
 
-def trail(db: Database, limit: int, offset: int) -> Row:
-    with db.read() as connection:
-        return page(connection, select(audit).order_by(audit.c.time.desc(), audit.c.id), limit, offset)
+def trail(db: Database, limit: int, offset: int) -> Page[AuditEntry]:
+    with db.read() as session:
+        return page(session, select(AuditEntry).order_by(AuditEntry.time.desc(), AuditEntry.id), limit, offset)

@@ -1,16 +1,16 @@
-"""Tokens, the console's session, and the audit trail."""
+"""People, tokens, the console's session, and the audit trail."""
 
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
 from pydantic import Field
 
-from brinell.messages.topics import Name
-from brinell.messages.uplink import Text
-from brinell_cloud.access import audit, tokens
+from brinell.fields import Name, Text
+from brinell_cloud.access import audit, people, tokens
 from brinell_cloud.api import schemas
 from brinell_cloud.api.gate import COOKIE
 from brinell_cloud.api.parameters import Admin, Cloud, IdInPath, Limit, Offset, Viewer
+from brinell_cloud.store.tables import Role
 
 router = APIRouter(tags=["access"])
 
@@ -18,7 +18,7 @@ router = APIRouter(tags=["access"])
 class TokenRequest(schemas.Body):
     name: Text = Field(min_length=1)
     """Whose it is, as the audit trail will show it."""
-    role: tokens.Role
+    role: Role
     gateway: Name | None = None
 
 
@@ -29,12 +29,18 @@ def list_tokens(service: Cloud, _: Admin, limit: Limit = 100, offset: Offset = 0
 
 @router.post("/tokens", status_code=201, response_model=schemas.NewToken)
 def issue_token(body: TokenRequest, service: Cloud, caller: Admin) -> Any:
-    return tokens.issue(service.db, body.name, body.role, body.gateway, caller.name)
+    issued = tokens.issue(service.db, body.name, body.role, body.gateway, caller.name)
+    return schemas.NewToken.read(issued.token, token=issued.secret)
 
 
 @router.delete("/tokens/{token}", status_code=204)
 def revoke_token(token: IdInPath, service: Cloud, caller: Admin) -> None:
     tokens.revoke(service.db, token, caller.name)
+
+
+@router.get("/people", response_model=schemas.Page[schemas.Person])
+def list_people(service: Cloud, _: Viewer, limit: Limit = 100, offset: Offset = 0) -> Any:
+    return people.listed(service.db, limit, offset)
 
 
 @router.get("/audit", response_model=schemas.Page[schemas.AuditEntry])

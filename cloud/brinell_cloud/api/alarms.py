@@ -5,8 +5,9 @@ from typing import Any
 from fastapi import APIRouter
 from pydantic import Field
 
-from brinell.messages.topics import Name
-from brinell.messages.uplink import LongText
+from brinell.fields import LongText, Name
+from brinell.findings import Level
+from brinell.modes import LabelFault, ModeName
 from brinell_cloud.api import schemas
 from brinell_cloud.api.parameters import Cloud, IdInPath, Limit, Offset, Operator, Viewer
 from brinell_cloud.plant import alarms
@@ -19,7 +20,8 @@ class NewComment(schemas.Body):
 
 
 class Closing(schemas.Body):
-    finding: alarms.Finding
+    finding: LabelFault
+    """What was found at the machine: a mode, `none` for no damage, or `other`, which labels nothing."""
     note: LongText | None = None
 
 
@@ -29,28 +31,30 @@ def list_alarms(
     _: Viewer,
     closed: bool | None = None,
     point: Name | None = None,
+    level: Level | None = None,
+    fault: ModeName | None = None,
     limit: Limit = 100,
     offset: Offset = 0,
 ) -> Any:
-    return alarms.listed(service.db, limit, offset, closed=closed, point=point)
+    return alarms.listed(service.db, limit, offset, closed=closed, point=point, level=level, fault=fault)
 
 
-@router.get("/{alarm}", response_model=schemas.AlarmInFull)
-def get_alarm(alarm: IdInPath, service: Cloud, _: Viewer) -> Any:
-    return alarms.get(service.db, alarm)
+@router.get("/{alarm}")
+def get_alarm(alarm: IdInPath, service: Cloud, _: Viewer) -> schemas.AlarmInFull:
+    return schemas.AlarmInFull.of(alarms.get(service.db, alarm))
 
 
-@router.post("/{alarm}/acknowledge", response_model=schemas.AlarmInFull)
-def acknowledge_alarm(alarm: IdInPath, service: Cloud, caller: Operator) -> Any:
-    return alarms.acknowledge(service.db, alarm, caller.name)
+@router.post("/{alarm}/acknowledge")
+def acknowledge_alarm(alarm: IdInPath, service: Cloud, caller: Operator) -> schemas.AlarmInFull:
+    return schemas.AlarmInFull.of(alarms.acknowledge(service.db, alarm, caller.name))
 
 
-@router.post("/{alarm}/comments", status_code=201, response_model=schemas.AlarmInFull)
-def comment_on_alarm(alarm: IdInPath, body: NewComment, service: Cloud, caller: Operator) -> Any:
-    return alarms.comment(service.db, alarm, body.text, caller.name)
+@router.post("/{alarm}/comments", status_code=201)
+def comment_on_alarm(alarm: IdInPath, body: NewComment, service: Cloud, caller: Operator) -> schemas.AlarmInFull:
+    return schemas.AlarmInFull.of(alarms.comment(service.db, alarm, body.text, caller.name))
 
 
-@router.post("/{alarm}/close", response_model=schemas.AlarmInFull)
-def close_alarm(alarm: IdInPath, body: Closing, service: Cloud, caller: Operator) -> Any:
-    """The finding labels the alarm's recordings."""
-    return alarms.close(service.db, alarm, body.finding, body.note or "", caller.name)
+@router.post("/{alarm}/close")
+def close_alarm(alarm: IdInPath, body: Closing, service: Cloud, caller: Operator) -> schemas.AlarmInFull:
+    """The finding labels the recordings that show the condition. If that lasts, it is accepted at this level."""
+    return schemas.AlarmInFull.of(alarms.close(service.db, alarm, body.finding, body.note or "", caller.name))

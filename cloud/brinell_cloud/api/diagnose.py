@@ -1,16 +1,17 @@
 """Diagnosis of one recording, which stores nothing."""
 
 from dataclasses import dataclass
+from typing import get_args
 
 from fastapi import APIRouter, Request
 
-from brinell.diagnosis.evidence import without_absent_tachometer
 from brinell.diagnosis.schema import Diagnosis
-from brinell.diagnosis.verdict import diagnose, diagnose_source
-from brinell.errors import MisfitError
+from brinell.diagnosis.verdict import examine
+from brinell.diagnosis.witnesses import Fitting, Witnesses
 from brinell.files.read import Source
-from brinell.machine.nameplate import Nameplate
-from brinell.messages.uplink import DEFAULT_MODEL
+from brinell.machine.place import Place
+from brinell.messages.desired import DEFAULT_MODEL
+from brinell.models.runtime import Model
 from brinell.recording import Recording
 from brinell_cloud.api.parameters import Cloud, Viewer
 from brinell_cloud.api.uploads import Options, Upload, documented, with_upload
@@ -25,7 +26,7 @@ router = APIRouter(tags=["diagnose"])
 @dataclass(frozen=True)
 class JudgedUpload:
     opened: Source | Recording
-    nameplate: Nameplate
+    place: Place
     diagnosis: Diagnosis
 
 
@@ -36,29 +37,21 @@ async def diagnose_recording(request: Request, service: Cloud, _: Viewer) -> Dia
 
 
 def judge(service: Service, options: Options, upload: Upload) -> JudgedUpload:
-    """A model that was asked for must fit. One that merely applies is left out if it does not, with a reason."""
-    settings = points.get(service.db, options.point)["settings"] if options.point else {"model": DEFAULT_MODEL}
-    nameplate, name, notes = options.nameplate(settings), options.model or settings["model"], []
-    active = service.registry.rollout().active
-    if options.model not in (None, "none", *active):
+    """What was asked for must fit. What merely applies need not: an upload may be from another instrument."""
+    point = points.get(service.db, options.point) if options.point else None
+    place = options.place(point.place if point else Place())
+    model = _model(service, options, point.model if point else DEFAULT_MODEL)
+    opened = upload.open(model.card.channel_names if model else None, place.nameplate.tachometer)
+    asked_for = frozenset(name for name in get_args(Fitting) if getattr(options, name))
+    examined = examine(opened, Witnesses(place, model, must_fit=asked_for))
+    examined.diagnosis.point = options.point
+    return JudgedUpload(opened, examined.place, examined.diagnosis)
+
+
+def _model(service: Service, options: Options, usual: str | None) -> Model | None:
+    if options.model == "none":
+        return None
+    active = service.registry.rollout().active.get(options.model or usual or "")
+    if options.model and not active:
         raise NotFoundError(f"there is no model {options.model} with an active version")
-    model = versions.loaded(service, active[name].digest) if name in active and name != "none" else None
-    opened = upload.open(model.card.channel_names if model else None, nameplate.tachometer)
-    if nameplate.tachometer and not options.tachometer:  # An upload may come from another instrument than the point's.
-        nameplate = without_absent_tachometer(nameplate, opened.channels)
-        notes += [] if nameplate.tachometer else ["The point has a tachometer channel, and this recording lacks it."]
-    try:
-        if model:
-            model.check_fit(len(opened.channels) - bool(nameplate.tachometer), opened.sample_rate)
-    except MisfitError as error:
-        if options.model:
-            raise
-        model = None
-        notes.append(f"The model was not used: {error}.")
-    found = (
-        diagnose_source(opened, nameplate, model=model)
-        if isinstance(opened, Source)
-        else diagnose(opened, nameplate, model=model)
-    )
-    found.point, found.reasons = options.point, found.reasons + notes
-    return JudgedUpload(opened, nameplate, found)
+    return versions.loaded(service, active.digest) if active else None

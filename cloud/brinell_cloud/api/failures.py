@@ -9,8 +9,6 @@ from sqlalchemy import exc
 from starlette.responses import JSONResponse
 
 from brinell.errors import InputError
-from brinell_cloud.console.rendering import error_page
-from brinell_cloud.errors import UnknownTokenError
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _SQLITE_CANNOT_WRITE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_WRITE, sqlite3.SQLITE_IOERR_SHMSIZE)
@@ -28,7 +26,7 @@ def failure_response(request: Request, error: Exception) -> Response:
         log.error("Answered %d: %s.", status, sentence, exc_info=error if status == 500 else None)
     if request.url.path.startswith(("/api/", "/readyz")):
         return JSONResponse({"detail": sentence}, status, _HEADERS.get(status))
-    return error_page(request, status, sentence, must_sign_in=isinstance(error, UnknownTokenError))
+    return request.app.state.error_page(request, status, sentence)
 
 
 def _explain(error: Exception) -> tuple[int, str]:

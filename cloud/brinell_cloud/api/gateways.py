@@ -1,40 +1,23 @@
 """Gateways: what people ask about them, and what they ask themselves."""
 
-import asyncio
-from contextlib import suppress
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
+from pydantic_core import to_json
 from starlette.concurrency import run_in_threadpool
 
-from brinell.messages.topics import Name
-from brinell.messages.uplink import DesiredState, Receipt
+from brinell.fields import Name
+from brinell.messages.desired import PROTOCOL, DesiredState
+from brinell.messages.protocol1 import desired1
+from brinell.messages.uplink import Receipt
 from brinell_cloud.access import tokens
 from brinell_cloud.api import schemas
 from brinell_cloud.api.parameters import Admin, Cloud, Gateway, Limit, NameInPath, Offset, Viewer
-from brinell_cloud.plant import gateways, ingest, points
+from brinell_cloud.plant import gateways, ingest, retirement
+from brinell_cloud.plant.desired import desired_state
 from brinell_cloud.service import Service
-from brinell_cloud.store.registry import Rollout
 
 router = APIRouter(prefix="/gateways", tags=["gateways"])
-_LOOK_SECONDS = 0.1
-
-
-class Watcher:
-    """One look at the registry's revision, ten times a second, wakes all the long polls of this process."""
-
-    def __init__(self) -> None:
-        self.changed = asyncio.Event()
-        self.is_closing = False
-
-    async def run(self, service: Service) -> None:
-        seen = None
-        while True:
-            with suppress(Exception):  # With the database down there is nothing to announce.
-                if (revision := await run_in_threadpool(service.registry.revision)) != seen or self.is_closing:
-                    seen, waiting, self.changed = revision, self.changed, asyncio.Event()
-                    waiting.set()
-            await asyncio.sleep(_LOOK_SECONDS)
 
 
 class NewGateway(schemas.Body):
@@ -42,8 +25,8 @@ class NewGateway(schemas.Body):
 
 
 @router.get("", response_model=schemas.Page[schemas.Gateway])
-def list_gateways(service: Cloud, _: Viewer, limit: Limit = 100, offset: Offset = 0) -> Any:
-    return gateways.listed(service, limit, offset)
+def list_gateways(service: Cloud, _: Viewer, retired: bool = False, limit: Limit = 100, offset: Offset = 0) -> Any:
+    return gateways.listed(service.db, limit, offset, retired=retired)
 
 
 @router.post("", status_code=201, response_model=schemas.NewGateway)
@@ -53,7 +36,13 @@ def add_gateway(body: NewGateway, request: Request, service: Cloud, caller: Admi
 
 @router.get("/{gateway}", response_model=schemas.Gateway)
 def get_gateway(gateway: NameInPath, service: Cloud, _: Viewer) -> Any:
-    return gateways.get(service, gateway)
+    return gateways.get(service.db, gateway)
+
+
+@router.delete("/{gateway}", status_code=204)
+def retire_gateway(gateway: NameInPath, service: Cloud, caller: Admin) -> None:
+    """Its tokens end, and its points go to the first gateway that hears them."""
+    retirement.retire_gateway(service, gateway, caller.name)
 
 
 @router.get("/self/desired", response_model=DesiredState, responses={204: {"description": "Nothing has changed."}})
@@ -61,29 +50,21 @@ async def get_desired_state(
     request: Request,
     service: Cloud,
     caller: Gateway,
+    protocol: int = 1,
     revision: int = -1,
     wait: Annotated[float, Query(ge=0, le=60)] = 0,
-) -> Any:
+) -> Response:
     """Answers at once if `revision` is not the present one, and otherwise when that changes or `wait` seconds pass."""
     gateway = caller.gateway or ""
-    rollout = await _next_rollout(request.app.state.watcher, service, revision, wait)
-    own = await run_in_threadpool(points.desired, service.db, gateway) if rollout else {}
+    has_changed = await request.app.state.watcher.await_change(gateway, revision, wait)
+    content = await run_in_threadpool(_desired_json, service, gateway, protocol) if has_changed else None
     await run_in_threadpool(tokens.confirm, service.db, caller)  # It may have been revoked meanwhile.
-    if not rollout:
-        return Response(status_code=204)
-    return DesiredState(revision=rollout.revision, points=own, models=rollout.for_gateway(gateway))
+    return Response(content, media_type="application/json") if content else Response(status_code=204)
 
 
-async def _next_rollout(watcher: Watcher, service: Service, revision: int, wait: float) -> Rollout | None:
-    with suppress(TimeoutError):
-        async with asyncio.timeout(None) as deadline:
-            while not watcher.is_closing:
-                changed = watcher.changed
-                if (rollout := await run_in_threadpool(service.registry.rollout)).revision != revision:
-                    return rollout
-                deadline.reschedule(deadline.when() or asyncio.get_running_loop().time() + wait)
-                await changed.wait()
-    return None
+def _desired_json(service: Service, gateway: str, protocol: int) -> bytes:
+    desired = desired_state(service, gateway, protocol)
+    return to_json(desired if protocol >= PROTOCOL else desired1(desired))
 
 
 @router.post(

@@ -18,8 +18,8 @@ async def health() -> dict[str, str]:
 @router.get("/readyz")
 def readiness(service: Cloud) -> JSONResponse:
     """Ready as long as the database answers: without Redis, the archive serves."""
-    with service.db.read() as connection:
-        connection.execute(select(1))
+    with service.db.read() as session:
+        session.execute(select(1))
     redis = "not set" if not service.settings.redis_url else "ok" if service.registry.sync() else "down"
     return JSONResponse({"status": "ok", "redis": redis})
 

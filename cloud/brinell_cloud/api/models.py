@@ -20,6 +20,7 @@ from brinell_cloud.api.parameters import (
 )
 from brinell_cloud.jobs import records
 from brinell_cloud.models import versions
+from brinell_cloud.store.documents import JobRequest
 
 router = APIRouter(tags=["models"])
 _BUNDLE = {
@@ -35,8 +36,8 @@ class VersionChoice(schemas.Body):
 
 
 @router.post("/training-jobs", status_code=202, response_model=schemas.Job)
-def start_job(service: Cloud, caller: Operator, body: records.JobRequest | None = None) -> Any:
-    return records.start(service, body or records.JobRequest(), caller.name)
+def start_job(service: Cloud, caller: Operator, body: JobRequest | None = None) -> Any:
+    return records.start(service.db, body or JobRequest(), caller.name)
 
 
 @router.get("/training-jobs", response_model=schemas.Page[schemas.Job])

@@ -4,10 +4,11 @@ from typing import Annotated, Any
 
 from fastapi import Depends, Path, Query, Request
 
-from brinell.messages.topics import NAME_PATTERN
-from brinell_cloud.access.tokens import Caller, Role
+from brinell.fields import NAME_PATTERN
+from brinell_cloud.access.tokens import Caller
 from brinell_cloud.errors import ForbiddenError, UnknownTokenError
 from brinell_cloud.service import Service
+from brinell_cloud.store.tables import Role
 
 _PEOPLE: tuple[Role, ...] = ("viewer", "operator", "admin")
 

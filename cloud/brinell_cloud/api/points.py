@@ -5,26 +5,12 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
 
-from brinell.messages.topics import Name
-from brinell.messages.uplink import LongText, PointSettings, Text
+from brinell.fields import END_OF_TIME, Id, LongText, Name, Text
 from brinell_cloud.api import schemas
 from brinell_cloud.api.parameters import Cloud, Limit, NameInPath, Offset, Operator, Viewer
-from brinell_cloud.plant import points, readings
+from brinell_cloud.plant import points, readings, retirement
 
 router = APIRouter(tags=["points"])
-
-
-class NewPoint(schemas.Body):
-    id: Name
-    gateway: Name | None = None
-    """With none, the first gateway to hear the point takes it."""
-    settings: PointSettings = PointSettings()
-
-
-class PointChanges(PointSettings):
-    """Only the fields that are sent change."""
-
-    gateway: Name | None = None
 
 
 class Repair(schemas.Body):
@@ -36,43 +22,51 @@ def list_points(
     service: Cloud,
     _: Viewer,
     gateway: Name | None = None,
+    machine_id: Id | None = None,
+    area: Text | None = None,
     state: Text | None = None,
     search: Text | None = None,
+    retired: bool = False,
     limit: Limit = 100,
     offset: Offset = 0,
 ) -> Any:
     """Worst first."""
-    found = points.listed(service.db, gateway=gateway, state=state, search=search)
-    return {"items": found[offset : offset + limit], "total": len(found)}
+    choice = points.Choice(gateway, machine_id, area, state, search, retired)
+    return schemas.each(points.listed(service.db, limit, offset, choice), schemas.Point.brief)
 
 
-@router.post("/points", status_code=201, response_model=schemas.Point)
-def create_point(body: NewPoint, service: Cloud, caller: Operator) -> Any:
-    return _synced(service, points.create(service.db, body.id, body.gateway, body.settings, caller.name))
+@router.post("/points", status_code=201)
+def create_point(body: points.NewPoint, service: Cloud, caller: Operator) -> schemas.Point:
+    """With the id of a retired point, that one comes back with its history."""
+    return schemas.Point.of(points.create(service.db, body, caller.name))
 
 
-@router.get("/points/{point}", response_model=schemas.Point)
-def get_point(point: NameInPath, service: Cloud, _: Viewer) -> Any:
-    return points.get(service.db, point)
+@router.get("/points/{point}")
+def get_point(point: NameInPath, service: Cloud, _: Viewer) -> schemas.Point:
+    return schemas.Point.of(points.get(service.db, point))
 
 
-@router.patch("/points/{point}", response_model=schemas.Point)
-def change_point(point: NameInPath, body: PointChanges, service: Cloud, caller: Operator) -> Any:
-    return _synced(
-        service, points.change(service.db, point, body.model_dump(mode="json", exclude_unset=True), caller.name)
-    )
+@router.patch("/points/{point}")
+def change_point(point: NameInPath, body: points.PointChanges, service: Cloud, caller: Operator) -> schemas.Point:
+    return schemas.Point.of(points.change(service.db, point, body, caller.name))
 
 
-@router.post("/points/{point}/capture", status_code=202, response_model=schemas.Point)
-def capture_waveform(point: NameInPath, service: Cloud, _: Operator) -> Any:
+@router.delete("/points/{point}", status_code=204)
+def retire_point(point: NameInPath, service: Cloud, caller: Operator) -> None:
+    """It leaves the lists and raises nothing. Its history is kept."""
+    retirement.retire_point(service.db, point, caller.name)
+
+
+@router.post("/points/{point}/capture", status_code=202)
+def capture_waveform(point: NameInPath, service: Cloud, _: Operator) -> schemas.Point:
     """Have the gateway send the point's next recording."""
-    return _synced(service, points.request_waveform(service.db, point))
+    return schemas.Point.of(points.request_waveform(service.db, point))
 
 
-@router.post("/points/{point}/repairs", response_model=schemas.Point)
-def record_repair(point: NameInPath, service: Cloud, caller: Operator, body: Repair | None = None) -> Any:
-    """The gateway clears the point's alarms and learns a new baseline."""
-    return _synced(service, points.record_repair(service.db, point, body.note if body else "", caller.name))
+@router.post("/points/{point}/repairs")
+def record_repair(point: NameInPath, service: Cloud, caller: Operator, body: Repair | None = None) -> schemas.Point:
+    """The point's alarms clear, and its gateway learns a new baseline."""
+    return schemas.Point.of(points.record_repair(service.db, point, body.note if body else "", caller.name))
 
 
 @router.get("/readings", response_model=schemas.Page[schemas.Reading])
@@ -85,7 +79,7 @@ def list_readings(
     limit: Limit = 100,
     offset: Offset = 0,
 ) -> Any:
-    return readings.listed(service.db, point, *_between(since, until), limit, offset)
+    return schemas.each(readings.listed(service.db, point, *_between(since, until), limit, offset), schemas.Reading.of)
 
 
 @router.get("/readings/trend")
@@ -97,15 +91,14 @@ def get_trend(
     until: datetime | None = None,
     buckets: Annotated[int, Query(ge=2, le=5000)] = 500,
 ) -> dict[str, Any]:
-    """Each series' highest value in equal steps of time, as columns. `time` is in seconds since 1970."""
-    return readings.trend(service.db, point, *_between(since, until), buckets)
+    """Each series' highest value in equal steps of time, as columns. `time` is in seconds since 1970.
+
+    A mode's scores stand under its name.
+    """
+    trend = readings.trend(service.db, point, *_between(since, until), buckets)
+    return {**trend.scores, "point": point, "unit": trend.unit, "time": trend.time, **trend.levels}
 
 
 def _between(since: datetime | None, until: datetime | None) -> tuple[float, float]:
     start, end = (at.replace(tzinfo=at.tzinfo or UTC).timestamp() if at else None for at in (since, until))
-    return start or 0.0, 5e9 if end is None else end
-
-
-def _synced(service: Cloud, point: Any) -> Any:
-    service.registry.sync()
-    return point
+    return start or 0.0, END_OF_TIME if end is None else end

@@ -8,18 +8,15 @@ from fastapi.responses import FileResponse, StreamingResponse
 from pydantic import Field
 from starlette.background import BackgroundTask
 
-from brinell.diagnosis.evidence import as_judged
-from brinell.diagnosis.schema import Diagnosis
+from brinell.fields import Id, Name, Text
 from brinell.files.read import Source
-from brinell.machine.bearing import LabelFault
-from brinell.messages.topics import Name
-from brinell.messages.uplink import Id, Text
-from brinell.recording import Recording
+from brinell.measure.speed import as_judged
+from brinell.modes import LabelFault
 from brinell_cloud.api import schemas
 from brinell_cloud.api.diagnose import JudgedUpload, judge
 from brinell_cloud.api.parameters import Cloud, IdInPath, Limit, Offset, Operator, Viewer
 from brinell_cloud.api.uploads import Options, Upload, documented, with_upload
-from brinell_cloud.plant import recordings
+from brinell_cloud.plant import labels, recordings
 from brinell_cloud.plant.export import export_labelled
 
 router = APIRouter(prefix="/recordings", tags=["recordings"])
@@ -45,18 +42,14 @@ async def add_recording(request: Request, service: Cloud, caller: Operator) -> A
     """Diagnose a recording and keep it, with its label if one is given."""
 
     def add(options: NewRecording, upload: Upload) -> Any:
-        judged = judge(service, options, upload)
-        recording, found = _kept_part(judged)
-        facts = options.model_dump(include={"point", "specimen", "condition"}) | judged.nameplate.model_dump(
-            include={"bearing", "machine_class"}
-        )
-        facts["name"] = upload.file_name
-        return recordings.add(service, recording, found, options.label, options.fault, caller.name, **facts)
+        kept = _kept_part(judge(service, options, upload))
+        origin = recordings.Origin("upload", options.point, upload.file_name, options.specimen, options.condition)
+        return recordings.add(service, kept, origin, options.label, options.fault, caller.name)
 
     return await with_upload(request, NewRecording, add)
 
 
-def _kept_part(judged: JudgedUpload) -> tuple[Recording, Diagnosis]:
+def _kept_part(judged: JudgedUpload) -> recordings.Judged:
     """A stored recording has no gap in time, so of a file with gaps it is the part that the verdict describes."""
     opened, found = judged.opened, judged.diagnosis
     if isinstance(opened, Source):
@@ -67,7 +60,7 @@ def _kept_part(judged: JudgedUpload) -> tuple[Recording, Diagnosis]:
             stretch = (max(begins - start / rate, 0), ends - start / rate)
             found = found.model_copy(update={"stretch": stretch, "reasons": [*found.reasons, remark]})
         opened = opened.read(start, stop)
-    return as_judged(opened, judged.nameplate), found
+    return recordings.Judged(as_judged(opened, judged.place), judged.place, found)
 
 
 @router.get("", response_model=schemas.Page[schemas.Recording])
@@ -81,20 +74,19 @@ def list_recordings(
     limit: Limit = 100,
     offset: Offset = 0,
 ) -> Any:
-    return recordings.listed(service.db, limit, offset, labelled=labelled, point=point, label=label, alarm=alarm)
+    found = recordings.listed(service.db, limit, offset, labelled=labelled, point=point, label=label, alarm=alarm)
+    return schemas.each(found, schemas.Recording.brief)
 
 
 @router.post("/labels")
 def label_recordings(body: Labelling, service: Cloud, caller: Operator) -> dict[str, int]:
-    return {
-        "labelled": recordings.label(service.db, body.recordings, body.label, body.fault, body.specimen, caller.name)
-    }
+    return {"labelled": labels.label(service.db, body.recordings, body.label, body.fault, body.specimen, caller.name)}
 
 
-@router.get("/classes")
-def list_classes(service: Cloud, _: Viewer) -> list[dict[str, Any]]:
+@router.get("/classes", response_model=list[schemas.LabelClass])
+def list_classes(service: Cloud, _: Viewer) -> Any:
     """Recordings and specimens for each label, and what training lacks."""
-    return recordings.classes(service.db)
+    return labels.classes(service.db)
 
 
 @router.get("/export", response_class=StreamingResponse)

@@ -1,22 +1,37 @@
 """What the API answers with. Times go out in ISO 8601."""
 
+from collections.abc import Callable
 from datetime import datetime
-from typing import Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict
 
-from brinell.diagnosis.schema import Diagnosis, Zone
-from brinell.machine.bearing import LabelFault, Part
-from brinell.messages import uplink
+from brinell.diagnosis.schema import Diagnosis
+from brinell.findings import Level
+from brinell.machine import train
+from brinell.machine.zones import Zone
+from brinell.messages.desired import PointSettings
+from brinell.messages.protocol1 import PartScores
+from brinell.messages.uplink import GatewayStatus
 from brinell.models.bundle import Score
-from brinell_cloud.access.tokens import Role
+from brinell.monitor import readings
+from brinell_cloud.plant import alarms
+from brinell_cloud.store import queries, tables
+from brinell_cloud.store.documents import Comparison, VersionSettings
 
 Item = TypeVar("Item")
+Kept = TypeVar("Kept")
+# A document without the fields that it has no value for.
+Sparse = Annotated[dict[str, Any], BeforeValidator(lambda document: document.model_dump(exclude_none=True))]
 
 
 class Page(BaseModel, Generic[Item]):
     items: list[Item]
     total: int
+
+
+def each(page: queries.Page[Kept], answer: Callable[[Kept], Item]) -> queries.Page[Item]:
+    return queries.Page([answer(row) for row in page.items], page.total)
 
 
 class Body(BaseModel):
@@ -25,22 +40,62 @@ class Body(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
-class Point(BaseModel):
+class _Answer(BaseModel):
+    @classmethod
+    def read(cls, row: object, **given: object) -> Self:
+        """Each field from the attribute of its name, unless it is ``given``."""
+        values = {name: getattr(row, name) for name in cls.model_fields if name not in given}
+        return cls.model_validate(values | given, from_attributes=True)
+
+
+class Point(_Answer):
     id: str
     gateway: str | None
-    settings: uplink.PointSettings
+    machine_id: str | None
+    settings: PointSettings
     state: str
     """A diagnosis's state, or `silent`."""
-    fault: Part | None
+    fault: str | None
+    level: Level | None
+    unchanged: bool | None
+    """Whether it last matched its baseline."""
     iso_zone: Zone | None
     last_seen: datetime | None
     repairs: int
+    retired: datetime | None
     open_alarms: list[str]
+    """Their kinds."""
     diagnosis: Diagnosis | None = None
 
+    @classmethod
+    def brief(cls, row: tables.Point, diagnosis: Diagnosis | None = None) -> Self:
+        return cls.read(row, open_alarms=[alarm.kind for alarm in row.open_alarms], diagnosis=diagnosis)
 
-class Reading(uplink.Reading):
+    @classmethod
+    def of(cls, row: tables.Point) -> Self:
+        return cls.brief(row, row.diagnosis)
+
+
+class Machine(BaseModel):
+    id: str
+    name: str
+    area: str | None
+    criticality: tables.Criticality
+    description: train.Machine
+    retired: datetime | None
+
+
+class Area(BaseModel):
+    name: str
+    machines: int
+
+
+class Reading(_Answer, PartScores, readings.Reading):
     time: datetime  # type: ignore[assignment]
+
+    @classmethod
+    def of(cls, row: tables.Reading) -> Self:
+        return cls.read(row, **{part: row.scores.get(part) for part in PartScores.model_fields})
 
 
 class Comment(BaseModel):
@@ -49,15 +104,18 @@ class Comment(BaseModel):
     text: str
 
 
-class Alarm(BaseModel):
+class Alarm(_Answer):
     id: str
     kind: str
     point: str | None
     gateway: str | None
-    fault: Part | None
+    component: str | None
+    fault: str | None
+    level: Level
     reason: str
     raised: datetime
     cleared: datetime | None
+    """Null for good if it was closed first."""
     acknowledged: datetime | None
     acknowledged_by: str | None
     closed: datetime | None
@@ -69,14 +127,19 @@ class AlarmInFull(Alarm):
     comments: list[Comment]
     recordings: list[str]
 
+    @classmethod
+    def of(cls, found: alarms.AlarmInFull) -> Self:
+        return cls.read(found.alarm, comments=found.comments, recordings=found.recordings)
 
-class Recording(BaseModel):
+
+class Recording(_Answer):
     id: str
     name: str | None
     point: str | None
     time: datetime
     cause: str
     alarm: str | None
+    """One of those that it is evidence of."""
     sample_rate: float
     channels: list[str]
     samples: int
@@ -85,7 +148,7 @@ class Recording(BaseModel):
     bearing: str | None
     state: str | None
     label: str | None
-    fault: LabelFault | None
+    fault: str | None
     labelled_by: str | None
     specimen: str | None
     condition: str | None
@@ -94,17 +157,31 @@ class Recording(BaseModel):
     speed: list[float] | None = None
     """Where it varies: rpm at even steps from the first sample to the last."""
 
+    @classmethod
+    def brief(cls, row: tables.Recording) -> Self:
+        return cls.read(row, diagnosis=None, speed=None)
+
+
+class LabelClass(BaseModel):
+    label: str
+    fault: str | None
+    recordings: int
+    specimens: int
+    held_out: int
+    shortest: int
+    missing: str | None
+
 
 class Job(BaseModel):
     id: str
     model: str
     state: str
     """queued, running, succeeded, failed or cancelled."""
-    request: dict[str, Any]
+    request: Sparse
     created: datetime
     created_by: str
     attempt: int
-    progress: dict[str, Any] | None
+    progress: Sparse | None
     finished: datetime | None
     message: str | None
     version: int | None
@@ -131,15 +208,15 @@ class Version(BaseModel):
     feature_names: list[str]
     feature_mask: list[bool]
     labels: list[str]
-    faults: dict[str, LabelFault]
+    faults: dict[str, str]
     score: Score
-    comparison: dict[str, Any] | None
+    comparison: Comparison | None
     digest: str
     seed: int
     created: datetime
     created_by: str
     job: str | None
-    settings: dict[str, Any] | None
+    settings: VersionSettings | None
 
 
 class VersionInFull(Version):
@@ -152,7 +229,11 @@ class Gateway(BaseModel):
     id: str
     online: bool
     last_seen: datetime | None
-    status: uplink.GatewayStatus | None
+    status: GatewayStatus | None
+    protocol: int | None
+    needs_upgrade: bool
+    """It goes on diagnosing and reporting, but knows no machine, no level and no closing."""
+    retired: datetime | None
 
 
 class NewGateway(BaseModel):
@@ -162,10 +243,15 @@ class NewGateway(BaseModel):
     """Its `edge.toml`."""
 
 
-class Token(BaseModel):
+class Person(BaseModel):
+    name: str
+    created: datetime
+
+
+class Token(_Answer):
     id: str
     name: str
-    role: Role
+    role: tables.Role
     gateway: str | None = None
     created: datetime
     revoked: datetime | None = None

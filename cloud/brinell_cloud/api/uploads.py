@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+import tomllib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
@@ -13,12 +14,14 @@ from pydantic import Field
 from starlette.datastructures import UploadFile
 
 from brinell.errors import InputError, validated
+from brinell.fields import Name, Text
 from brinell.files.read import Source, open_recording
 from brinell.machine.bearing import BearingText
-from brinell.machine.nameplate import MachineClass, Nameplate, Rpm
+from brinell.machine.nameplate import Axes, Nameplate
+from brinell.machine.place import Place
+from brinell.machine.train import Machine, Rpm, ShaftName
+from brinell.machine.zones import MachineClass
 from brinell.messages import samples
-from brinell.messages.topics import Name
-from brinell.messages.uplink import Text
 from brinell.recording import Recording
 from brinell.units import Unit
 from brinell.wording import Wording, as_form_field, as_parameter, worded
@@ -48,26 +51,36 @@ class Options(Body):
     rpm: float | None = Field(None, ge=0, le=1e6)
     rpm_low: Rpm | None = None
     rpm_high: Rpm | None = None
-    bearing: BearingText | None = Field(None, max_length=200)
+    bearing: BearingText | None = None
     machine_class: MachineClass | None = None
     tachometer: Text | None = None
     pulses_per_turn: int | None = None
+    axes: Axes | None = None
+    machine: str | None = Field(None, max_length=50_000)
+    """The text of a `machine.toml`."""
+    shaft: ShaftName | None = None
     point: Name | None = None
     """Its settings fill in what is not given."""
     model: Name | None = None
     """By default the point's, or `default` if it fits; `none` for none."""
 
-    def nameplate(self, known: dict[str, Any]) -> Nameplate:
-        given = {
-            name: value
-            for name in ("bearing", "machine_class", "tachometer", "pulses_per_turn")
-            if (value := getattr(self, name)) is not None
-        }
+    def place(self, known: Place) -> Place:
+        """``known``, overlaid with what is given."""
+        names = Nameplate.model_fields.keys() - {"rpm", "rpm_range"}  # `rpm` goes with the recording.
+        given = {name: value for name in names if (value := getattr(self, name)) is not None}
         if self.rpm_low or self.rpm_high:
             given |= {"rpm": None, "rpm_range": (self.rpm_low, self.rpm_high)}
-        return validated(
-            Nameplate, **{name: value for name, value in known.items() if name in Nameplate.model_fields} | given
-        )
+        nameplate = validated(Nameplate, **dict(known.nameplate) | given)
+        place = Place(nameplate=nameplate, machine=self._machine() if self.machine else known.machine)
+        if self.shaft or self.machine:
+            place.require_shaft("the shaft parameter")
+        return place
+
+    def _machine(self) -> Machine:
+        try:
+            return validated(Machine, **tomllib.loads(self.machine or ""))
+        except (tomllib.TOMLDecodeError, InputError) as error:
+            raise InputError(f"machine must be the text of a machine.toml: {error}") from error
 
 
 def documented(options: type[Options]) -> dict[str, Any]:

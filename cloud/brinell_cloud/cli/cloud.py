@@ -28,6 +28,7 @@ from brinell_cloud.service import Service, open_service
 from brinell_cloud.settings import Settings
 from brinell_cloud.store import backup as archives
 from brinell_cloud.store.database import Database, open_database
+from brinell_cloud.store.tables import Role
 
 app = new_app("Run and look after the cloud service. Its settings are BRINELL_* variables; see docs/reference.md.")
 token_app = new_app("Issue, list and revoke tokens.")
@@ -54,7 +55,7 @@ class _Server(uvicorn.Server):
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         if watcher := getattr(self._web.state, "watcher", None):
-            watcher.is_closing = True
+            watcher.close()
         self.should_exit = True
 
 
@@ -79,7 +80,7 @@ def serve(
             f"cannot listen on {host}:{port} ({error.strerror}); choose another --host or --port"
         ) from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    if not tokens.listed(service.db, 1, 0)["total"]:
+    if not tokens.listed(service.db, 1, 0).total:
         log.warning("There is no token yet. Make the first with: brinell cloud token issue <your name> --role admin")
     stopping = threading.Event()
     if not service.settings.redis_url if worker is None else worker:
@@ -125,20 +126,18 @@ def worker(until_stdin_closes: Annotated[bool, typer.Option(hidden=True)] = Fals
 @token_app.command()
 def issue(
     name: Annotated[str, typer.Argument(help="Whose it is; for the gateway role, the gateway's id.")],
-    role: Annotated[tokens.Role, typer.Option(help="What it may do.")] = "viewer",
+    role: Annotated[Role, typer.Option(help="What it may do.")] = "viewer",
 ) -> None:
     """Print a new token. It is shown only this once."""
     asked = validated(TokenRequest, name=name, role=role, gateway=name if role == "gateway" else None)
-    print(tokens.issue(_service().db, asked.name, asked.role, asked.gateway, _ACTOR)["token"])
+    print(tokens.issue(_service().db, asked.name, asked.role, asked.gateway, _ACTOR).secret)
 
 
 @token_app.command("list")
 def list_tokens() -> None:
     """Show each token's id, role and name."""
-    for token in tokens.listed(_existing_database(), 100_000, 0)["items"]:
-        print(
-            printable(f"{token['id']}  {token['role']:<8}  {token['name']}{'  (revoked)' if token['revoked'] else ''}")
-        )
+    for token in tokens.listed(_existing_database(), 100_000, 0).items:
+        print(printable(f"{token.id}  {token.role:<8}  {token.name}{'  (revoked)' if token.revoked else ''}"))
 
 
 @token_app.command()

@@ -10,7 +10,8 @@ from markupsafe import Markup
 from brinell import extras
 from brinell.diagnosis.advice import STATE_NAMES
 from brinell.report.pages import environment
-from brinell_cloud.plant import alarms
+from brinell_cloud.errors import UnknownTokenError
+from brinell_cloud.plant.evidence import LABELLING_KINDS
 
 
 def _when(seconds: float | None, style: str = "moment") -> Markup:
@@ -35,7 +36,7 @@ def _sparkline(levels: list[float]) -> Markup:
 _PAGES = environment("brinell_cloud.console")
 _PAGES.filters |= {"when": _when, "sparkline": _sparkline}
 _PAGES.globals |= {
-    "alarm_title": alarms.title,
+    "LABELLING_KINDS": LABELLING_KINDS,
     "version": extras.version(),
     "STATE_NAMES": STATE_NAMES | {"silent": "Silent"},
 }
@@ -50,8 +51,8 @@ def render(request: Request, template: str, status: int = 200, **values: Any) ->
     )
 
 
-def error_page(request: Request, status: int, sentence: str, *, must_sign_in: bool) -> Response:
-    if must_sign_in:
+def error_page(request: Request, status: int, sentence: str) -> Response:
+    if status == UnknownTokenError.status:
         return RedirectResponse(
             str(
                 request.url.replace(scheme="", netloc="", path="/sign-in", query="").include_query_params(

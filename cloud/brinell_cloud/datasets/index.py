@@ -6,7 +6,7 @@ from pathlib import Path
 
 from brinell.errors import InputError
 from brinell.files.folders import look_in
-from brinell.machine.bearing import implied_fault
+from brinell.modes import implied_fault
 from brinell.spreadsheet import to_csv
 from brinell_cloud.datasets import cwru, paderborn
 from brinell_cloud.datasets.cwru import Row

@@ -50,7 +50,7 @@ def build_plant(stack: Stack) -> None:
     stack.wait_for("the new points", lambda: all(place.point in stack.log("agent") for place in PLACES))
     for take in range(HISTORY):
         _burst(stack, take, time.time() - (HISTORY - 1 - take) * _HOURS_APART * 3600)
-    worn = {"point": PLACES[0].point}
+    worn = {"point": PLACES[0].point, "fault": "outer_race"}
     alarms = stack.wait_for("the degrading bearing's alarm", lambda: stack.call("GET", "/alarms", params=worn)["items"])
     evidence = {"alarm": alarms[-1]["id"]}
     stack.wait_for(

@@ -1,1 +1,1 @@
-"""Training jobs. The SQL row is the truth; the queue only delivers its id."""
+"""Training jobs. Their table is the queue: a worker claims the oldest row that waits."""

@@ -4,133 +4,104 @@ import time
 from typing import Any
 from uuid import uuid4
 
-from pydantic import BaseModel, ConfigDict, Field
-from sqlalchemy import Connection, func, select
+from sqlalchemy import func, select, update
+from sqlalchemy.orm import Session
 
-from brinell.errors import validated
-from brinell.messages.topics import Name
-from brinell.messages.uplink import DEFAULT_MODEL, MAX_POINTS, Text
 from brinell_cloud.access import audit
 from brinell_cloud.errors import ConflictError
-from brinell_cloud.jobs.queue import deliver
+from brinell_cloud.models.versions import active_version
 from brinell_cloud.service import Service
-from brinell_cloud.store.database import Database, Row, one, page, rows
-from brinell_cloud.store.tables import jobs, models, recordings, versions
+from brinell_cloud.store.database import Database
+from brinell_cloud.store.documents import JobRequest
+from brinell_cloud.store.queries import Page, count, one, page
+from brinell_cloud.store.tables import Job, Recording
 from brinell_cloud.training.recipes import recipe_for
-from brinell_cloud.training.settings import Split, TrainingSettings
 
 MAX_ATTEMPTS = 10
 MAX_WAITING = 20
 UNFINISHED = ("queued", "running")
 
 
-class JobRequest(BaseModel):
-    """What is left out stays as in the model's active version."""
-
-    model_config = ConfigDict(extra="forbid")
-
-    model: Name = DEFAULT_MODEL
-    method: Text | None = None
-    window: int | None = None
-    split: Split | None = None
-    seed: int = 0
-    options: dict[Text, bool | int | float | Text] | None = Field(None, max_length=20)
-    points: list[Name] | None = Field(None, max_length=MAX_POINTS)
-    """Train on the recordings of these points only."""
-
-    def settings(self) -> TrainingSettings:
-        return validated(TrainingSettings, **self.model_dump(exclude={"model", "points"}, exclude_none=True))
-
-
-def start(service: Service, request: JobRequest, actor: str) -> Row:
-    job = uuid4().hex
-    with service.db.write() as connection:
-        request = _inherit(connection, request)
+def start(db: Database, request: JobRequest, actor: str) -> Job:
+    key, now = uuid4().hex, time.time()
+    with db.write() as session:
+        request = _inherit(session, request)
         recipe_for(request.settings())
-        if connection.scalar(select(func.count(recordings.c.label.distinct()))) < 2:  # type: ignore[operator]
+        if session.execute(select(func.count(Recording.label.distinct()))).scalar_one() < 2:
             raise ConflictError(
                 "training needs recordings of two labels or more; label some, or close an alarm with its finding"
             )
-        if connection.scalar(select(func.count()).where(jobs.c.state == "queued")) >= MAX_WAITING:  # type: ignore[operator]
+        if count(session, select(Job).filter_by(state="queued")) >= MAX_WAITING:
             raise ConflictError(f"{MAX_WAITING} jobs are waiting already; check that a worker runs")
-        now, asked = time.time(), request.model_dump(exclude_none=True)
-        connection.execute(
-            jobs.insert().values(
-                id=job,
+        session.add(
+            Job(
+                id=key,
                 model=request.model,
                 state="queued",
-                request=asked,
+                request=request,
                 created=now,
                 created_by=actor,
                 attempt=0,
                 heartbeat=now,
             )
         )
-        audit.record(connection, actor, "training.start", job, **asked)
-    deliver(service.queue, job)
-    return get(service.db, job)
+        audit.record(session, actor, "training.start", key, **request.model_dump(exclude_none=True))
+    return get(db, key)
 
 
-def get(db: Database, job: str) -> Row:
-    with db.read() as connection:
-        return one(connection, jobs, "training job", id=job)
+def get(db: Database, job: str) -> Job:
+    with db.read() as session:
+        return one(session, Job, job)
 
 
-def listed(db: Database, limit: int, offset: int) -> Row:
-    with db.read() as connection:
-        return page(connection, select(jobs).order_by(jobs.c.created.desc(), jobs.c.id), limit, offset)
+def listed(db: Database, limit: int, offset: int) -> Page[Job]:
+    with db.read() as session:
+        return page(session, select(Job).order_by(Job.created.desc(), Job.id), limit, offset)
 
 
-def cancel(db: Database, job: str, actor: str) -> Row:
+def cancel(db: Database, job: str, actor: str) -> Job:
     """A running worker learns of it at its next heartbeat."""
-    with db.write() as connection:
-        if (state := one(connection, jobs, "training job", id=job, lock=True)["state"]) not in UNFINISHED:
-            raise ConflictError(f"the job has ended already: {state}")
-        connection.execute(jobs.update().filter_by(id=job).values(state="cancelled", finished=time.time()))
-        audit.record(connection, actor, "training.cancel", job)
+    stop = update(Job).where(Job.id == job, Job.state.in_(UNFINISHED)).values(state="cancelled", finished=time.time())
+    with db.write() as session:
+        if not session.scalar(stop.returning(Job.id)):
+            raise ConflictError(f"the job has ended already: {one(session, Job, job).state}")
+        audit.record(session, actor, "training.cancel", job)
     return get(db, job)
 
 
-def claim(db: Database, job: str) -> Row | None:
-    """None if it was delivered twice, or cancelled."""
-    take = (
-        jobs.update()
-        .filter_by(id=job, state="queued")
-        .values(state="running", attempt=jobs.c.attempt + 1, heartbeat=time.time())
-    )
-    with db.write() as connection:
-        return next(iter(rows(connection, take.returning(jobs))), None)
+def claim(db: Database) -> Job | None:
+    """The oldest that waits. None too if another worker was quicker."""
+    with db.read() as session:  # So that an idle worker takes no lock.
+        oldest = session.scalar(select(Job.id).filter_by(state="queued").order_by(Job.created).limit(1))
+    if not oldest:
+        return None
+    take = update(Job).filter_by(id=oldest, state="queued")
+    with db.write() as session:
+        return session.scalar(
+            take.values(state="running", attempt=Job.attempt + 1, heartbeat=time.time()).returning(Job)
+        )
 
 
-def update(connection: Connection, job: Row, **values: Any) -> bool:
-    """Whether the job is still this attempt's."""
-    mine = jobs.update().filter_by(id=job["id"], attempt=job["attempt"], state="running")
-    return bool(connection.execute(mine.values(heartbeat=time.time(), **values)).rowcount)
+def report(session: Session, job: Job, **values: Any) -> bool:
+    """A heartbeat, with any changes. Returns whether the job is still this attempt's."""
+    mine = update(Job).filter_by(id=job.id, attempt=job.attempt, state="running")
+    return session.scalar(mine.values(heartbeat=time.time(), **values).returning(Job.id)) is not None
 
 
 def sweep(service: Service, now: float) -> None:
-    """Deliver again every job that has been silent too long, whether its worker died or the queue lost it."""
-    lapsed = jobs.c.state.in_(UNFINISHED), jobs.c.heartbeat < now - service.settings.job_lapse_seconds
-    with service.db.write() as connection:
-        message = f"Its worker died {MAX_ATTEMPTS} times; the machine may be out of memory."
-        connection.execute(
-            jobs.update()
-            .where(*lapsed, jobs.c.attempt >= MAX_ATTEMPTS)
-            .values(state="failed", finished=now, message=message)
-        )
-        due = list(
-            connection.scalars(jobs.update().where(*lapsed).values(state="queued", heartbeat=now).returning(jobs.c.id))
-        )
-    for job in due:
-        deliver(service.queue, job)
+    """Put back every job whose worker has been silent too long."""
+    lapsed = update(Job).where(Job.state == "running", Job.heartbeat < now - service.settings.job_lapse_seconds)
+    message = f"Its worker died {MAX_ATTEMPTS} times; the machine may be out of memory."
+    with service.db.write() as session:
+        session.execute(lapsed.where(Job.attempt >= MAX_ATTEMPTS).values(state="failed", finished=now, message=message))
+        session.execute(lapsed.values(state="queued"))
 
 
-def _inherit(connection: Connection, request: JobRequest) -> JobRequest:
-    active = (versions.c.model == models.c.name, versions.c.version == models.c.active, models.c.name == request.model)
-    if not (found := rows(connection, select(versions.c.card, versions.c.settings).where(*active))):
+def _inherit(session: Session, request: JobRequest) -> JobRequest:
+    if not (active := active_version(session, request.model)):
         return request
-    card, settings = found[0]["card"], found[0]["settings"] or {}
-    kept = {"method": card["method"], "window": card["window"], "points": settings.get("points")}
-    if request.method in (None, card["method"]):
-        kept["options"] = settings.get("options")
-    return JobRequest(**kept | request.model_dump(exclude_none=True))
+    card, settings = active.card, active.settings
+    kept = JobRequest(method=card.method, window=card.window, points=settings.points if settings else None)
+    if settings and request.method in (None, card.method):
+        kept.options = settings.options
+    return kept.model_copy(update=request.model_dump(exclude_none=True))

@@ -5,145 +5,159 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any
 
-from sqlalchemy import Connection, select
+from pydantic import BaseModel
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
 
+from brinell.models import runtime
 from brinell.models.bundle import Bundle
-from brinell.models.runtime import Model, load_model
 from brinell.storage import write_atomically
 from brinell_cloud.access import audit
 from brinell_cloud.errors import ConflictError
 from brinell_cloud.service import Service
-from brinell_cloud.store.database import Database, Row, insert_once, next_revision, one, page, rows
-from brinell_cloud.store.tables import gateways, models, pins, versions
+from brinell_cloud.store.database import Database
+from brinell_cloud.store.documents import Card, Comparison, VersionSettings
+from brinell_cloud.store.queries import Page, insert_once, one, page
+from brinell_cloud.store.tables import Gateway, Model, Pin, Version
+
+
+class ModelState(BaseModel):
+    name: str
+    active: int | None
+    newest: int
+    pins: dict[str, int]
+
+
+class VersionState(Card):
+    model: str
+    version: int
+    active: bool
+    replaced: int | None
+    digest: str
+    created: float
+    created_by: str
+    job: str | None
+    settings: VersionSettings | None
+    recordings: dict[str, str] | None
+    comparison: Comparison | None
 
 
 @contextmanager
-def changing(service: Service) -> Iterator[Connection]:
-    """A transaction that gateways will follow. Only one runs at a time."""
-    with service.db.write() as connection:
-        next_revision(connection)
-        yield connection
+def changing(service: Service) -> Iterator[Session]:
+    """A transaction that gateways will follow."""
+    with service.db.change() as session:
+        yield session
     service.registry.sync()
 
 
-def add(service: Service, connection: Connection, model: str, bundle: Bundle, actor: str, **provenance: Any) -> int:
+def add(service: Service, session: Session, model: str, bundle: Bundle, actor: str) -> Version:
     """Store a bundle under the next number, which is never used again."""
-    insert_once(connection, models, name=model, newest=0)
-    version = connection.execute(
-        models.update().filter_by(name=model).values(newest=models.c.newest + 1).returning(models.c.newest)
-    ).scalar_one()
-    content = replace(bundle, card=bundle.card.model_copy(update={"name": model, "version": version})).pack()
+    insert_once(session, Model, name=model, newest=0)
+    line = one(session, Model, model)
+    line.newest += 1
+    content = replace(bundle, card=bundle.card.model_copy(update={"name": model, "version": line.newest})).pack()
     card = Bundle.unpack(content).card
     write_atomically(service.registry.bundle_path(card.digest), content)
-    connection.execute(
-        versions.insert().values(
-            model=model,
-            version=version,
-            digest=card.digest,
-            created=time.time(),
-            created_by=actor,
-            card=card.summary(),
-            **provenance,
-        )
-    )
-    audit.record(connection, actor, "model.add", model, version=version)
-    return version
+    row = Version(model=model, version=line.newest, digest=card.digest, created=time.time(), created_by=actor)
+    row.card = Card(**card.summary())
+    session.add(row)
+    audit.record(session, actor, "model.add", model, version=row.version)
+    return row
 
 
-def upload(service: Service, model: str, content: bytes, actor: str) -> Row:
+def upload(service: Service, model: str, content: bytes, actor: str) -> VersionState:
     """A bundle trained elsewhere. It becomes active only if it is the model's first."""
     bundle = Bundle.unpack(content)
-    Model(bundle).warm_up()
-    with changing(service) as connection:
-        version = add(service, connection, model, bundle, actor)
+    runtime.Model(bundle).warm_up()
+    with changing(service) as session:
+        version = add(service, session, model, bundle, actor).version
         if version == 1:
-            set_active(connection, model, version, actor)
+            set_active(session, model, version, actor)
     return get(service.db, model, version)
 
 
-def set_active(connection: Connection, model: str, version: int, actor: str) -> None:
+def active_version(session: Session, model: str) -> Version | None:
+    return session.scalar(select(Version).join(Model).where(Model.name == model, Version.version == Model.active))
+
+
+def set_active(session: Session, model: str, version: int, actor: str) -> None:
     """Pins to that version have done their job."""
-    one(connection, versions, "model version", model=model, version=version)
-    if (before := one(connection, models, "model", name=model)["active"]) != version:
-        connection.execute(versions.update().filter_by(model=model, version=version).values(replaced=before))
-        connection.execute(models.update().filter_by(name=model).values(active=version))
-        audit.record(connection, actor, "model.activate", model, version=version, before=before)
-    connection.execute(pins.delete().filter_by(model=model, version=version))
+    row, line = one(session, Version, model, version), one(session, Model, model)
+    if line.active != version:
+        audit.record(session, actor, "model.activate", model, version=version, before=line.active)
+        row.replaced, line.active = line.active, version
+    session.execute(delete(Pin).filter_by(model=model, version=version))
 
 
-def activate(service: Service, model: str, version: int, actor: str) -> Row:
-    with changing(service) as connection:
-        set_active(connection, model, version, actor)
+def activate(service: Service, model: str, version: int, actor: str) -> ModelState:
+    with changing(service) as session:
+        set_active(session, model, version, actor)
     return describe(service.db, model)
 
 
-def roll_back(service: Service, model: str, actor: str) -> Row:
+def roll_back(service: Service, model: str, actor: str) -> ModelState:
     """To the version that the active one replaced. Doing it again goes further back."""
-    with changing(service) as connection:
-        active = one(connection, models, "model", name=model)["active"]
-        if not (earlier := connection.scalar(select(versions.c.replaced).filter_by(model=model, version=active))):
+    with changing(service) as session:
+        line, active = one(session, Model, model), active_version(session, model)
+        if not active or not active.replaced:
             raise ConflictError(f"model {model} has no earlier active version to go back to")
-        connection.execute(versions.update().filter_by(model=model, version=active).values(replaced=None))
-        connection.execute(models.update().filter_by(name=model).values(active=earlier))
-        connection.execute(pins.delete().filter_by(model=model, version=active))
-        audit.record(connection, actor, "model.roll_back", model, version=earlier, before=active)
+        line.active, active.replaced = active.replaced, None
+        session.execute(delete(Pin).filter_by(model=model, version=active.version))
+        audit.record(session, actor, "model.roll_back", model, version=line.active, before=active.version)
     return describe(service.db, model)
 
 
-def pin(service: Service, model: str, gateway: str, version: int | None, actor: str) -> Row:
+def pin(service: Service, model: str, gateway: str, version: int | None, actor: str) -> ModelState:
     """Make one gateway run ``version`` whatever is active; None lets it follow again."""
-    with changing(service) as connection:
-        one(connection, gateways, "gateway", id=gateway)
-        one(connection, models, "model", name=model)
-        connection.execute(pins.delete().filter_by(model=model, gateway=gateway))
+    with changing(service) as session:
+        if one(session, Gateway, gateway).retired and version:
+            raise ConflictError(f"gateway {gateway} is retired")
+        one(session, Model, model)
+        session.execute(delete(Pin).filter_by(model=model, gateway=gateway))
         if version:
-            one(connection, versions, "model version", model=model, version=version)
-            connection.execute(pins.insert().values(model=model, gateway=gateway, version=version))
-        audit.record(connection, actor, "model.pin", model, gateway=gateway, version=version)
+            one(session, Version, model, version)
+            session.add(Pin(model=model, gateway=gateway, version=version))
+        audit.record(session, actor, "model.pin", model, gateway=gateway, version=version)
     return describe(service.db, model)
 
 
-def listed(db: Database, limit: int, offset: int) -> Row:
-    with db.read() as connection:
-        found = page(connection, select(models).order_by(models.c.name), limit, offset)
-        return found | {"items": [_with_pins(connection, row) for row in found["items"]]}
+def listed(db: Database, limit: int, offset: int) -> Page[ModelState]:
+    with db.read() as session:
+        found = page(session, select(Model).order_by(Model.name), limit, offset)
+        return Page([_with_pins(session, row) for row in found.items], found.total)
 
 
-def describe(db: Database, model: str) -> Row:
-    with db.read() as connection:
-        return _with_pins(connection, one(connection, models, "model", name=model))
+def describe(db: Database, model: str) -> ModelState:
+    with db.read() as session:
+        return _with_pins(session, one(session, Model, model))
 
 
-def history(db: Database, model: str, limit: int, offset: int) -> Row:
+def history(db: Database, model: str, limit: int, offset: int) -> Page[VersionState]:
     """Newest first."""
-    with db.read() as connection:
-        active = one(connection, models, "model", name=model)["active"]
-        found = page(
-            connection, select(versions).filter_by(model=model).order_by(versions.c.version.desc()), limit, offset
-        )
-    return found | {"items": [_flat(row, active) for row in found["items"]]}
+    with db.read() as session:
+        active = one(session, Model, model).active
+        found = page(session, select(Version).filter_by(model=model).order_by(Version.version.desc()), limit, offset)
+    return Page([_flat(row, active) for row in found.items], found.total)
 
 
-def get(db: Database, model: str, version: int) -> Row:
-    with db.read() as connection:
-        row = one(connection, versions, "model version", model=model, version=version)
-        return _flat(row, one(connection, models, "model", name=model)["active"])
+def get(db: Database, model: str, version: int) -> VersionState:
+    with db.read() as session:
+        return _flat(one(session, Version, model, version), one(session, Model, model).active)
 
 
 @lru_cache(maxsize=16)
-def loaded(service: Service, digest: str) -> Model:
-    return load_model(service.registry.bundle_path(digest))
+def loaded(service: Service, digest: str) -> runtime.Model:
+    return runtime.load_model(service.registry.bundle_path(digest))
 
 
-def _with_pins(connection: Connection, model: Row) -> Row:
-    return model | {
-        "pins": {
-            row["gateway"]: row["version"] for row in rows(connection, select(pins).filter_by(model=model["name"]))
-        }
+def _with_pins(session: Session, model: Model) -> ModelState:
+    pins = {pin.gateway: pin.version for pin in session.scalars(select(Pin).filter_by(model=model.name))}
+    return ModelState(name=model.name, active=model.active, newest=model.newest, pins=pins)
+
+
+def _flat(row: Version, active: int | None) -> VersionState:
+    own = {
+        name: getattr(row, name) for name in VersionState.model_fields.keys() - Card.model_fields.keys() - {"active"}
     }
-
-
-def _flat(row: Row, active: int | None) -> Row:
-    return row.pop("card") | row | {"active": row["version"] == active}
+    return VersionState(**dict(row.card), **own, active=row.version == active)

@@ -1,18 +1,17 @@
 """Gateways, as they last reported."""
 
 import json
-import time
+from dataclasses import dataclass
 
 from sqlalchemy import select
 
 from brinell_cloud.access import tokens
 from brinell_cloud.errors import ConflictError
 from brinell_cloud.service import Service
-from brinell_cloud.store.database import Row, one, page
-from brinell_cloud.store.tables import gateways
+from brinell_cloud.store.database import Database
+from brinell_cloud.store.queries import Page, is_set, one, page
+from brinell_cloud.store.tables import Gateway
 
-# A gateway reports every few seconds.
-_ONLINE_SECONDS = 30
 _CONFIG = """gateway = "{gateway}"
 
 [mqtt]
@@ -31,26 +30,30 @@ token = "{token}"
 """
 
 
-def add(service: Service, gateway: str, url: str, actor: str) -> Row:
-    """The answer holds the gateway's token, and an `edge.toml` with it."""
-    with service.db.read() as connection:
-        if connection.scalar(select(gateways.c.id).filter_by(id=gateway)):
+@dataclass(frozen=True)
+class Enrolled:
+    id: str
+    token: str
+    config: str
+
+
+def add(service: Service, gateway: str, url: str, actor: str) -> Enrolled:
+    """With the id of a retired gateway, that one comes back."""
+    with service.db.read() as session:
+        if session.scalar(select(Gateway.id).filter_by(id=gateway, retired=None)):
             raise ConflictError(f"there already is a gateway {gateway}; issue it a new token instead")
-    token = tokens.issue(service.db, gateway, "gateway", gateway, actor)["token"]
+    token = tokens.issue(service.db, gateway, "gateway", gateway, actor).secret
     address = json.dumps((service.settings.public_url or url).rstrip("/"))
-    return {"id": gateway, "token": token, "config": _CONFIG.format(gateway=gateway, url=address, token=token)}
+    return Enrolled(gateway, token, _CONFIG.format(gateway=gateway, url=address, token=token))
 
 
-def listed(service: Service, limit: int, offset: int) -> Row:
-    with service.db.read() as connection:
-        found = page(connection, select(gateways).order_by(gateways.c.id), limit, offset)
-    return found | {"items": list(map(_present, found["items"]))}
+def listed(db: Database, limit: int, offset: int, *, retired: bool = False) -> Page[Gateway]:
+    with db.read() as session:
+        return page(
+            session, select(Gateway).where(*is_set(Gateway.retired, retired)).order_by(Gateway.id), limit, offset
+        )
 
 
-def get(service: Service, gateway: str) -> Row:
-    with service.db.read() as connection:
-        return _present(one(connection, gateways, "gateway", id=gateway))
-
-
-def _present(row: Row) -> Row:
-    return row | {"online": time.time() - (row["last_seen"] or 0) < _ONLINE_SECONDS}
+def get(db: Database, gateway: str) -> Gateway:
+    with db.read() as session:
+        return one(session, Gateway, gateway)

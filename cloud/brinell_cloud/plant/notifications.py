@@ -4,13 +4,14 @@ import logging
 from uuid import uuid4
 
 from apprise import Apprise, NotifyFormat
-from sqlalchemy import Connection, select
+from sqlalchemy import delete, select, update
+from sqlalchemy.orm import Session
 
 from brinell.errors import InputError
 from brinell_cloud.access.tokens import digest
 from brinell_cloud.settings import Settings
-from brinell_cloud.store.database import Database, rows
-from brinell_cloud.store.tables import notifications
+from brinell_cloud.store.database import Database
+from brinell_cloud.store.tables import Notification
 
 # The pause doubles from 5 s up to an hour, so the last attempt comes after about a day.
 MAX_ATTEMPTS = 34
@@ -32,40 +33,33 @@ def check_targets(settings: Settings) -> None:
             )
 
 
-def queue(connection: Connection, settings: Settings, title: str, body: str) -> None:
+def queue(session: Session, settings: Settings, title: str, body: str) -> None:
     for target in targets(settings):
-        connection.execute(
-            notifications.insert().values(
-                id=uuid4().hex, target=target, title=title, body=body or title, attempts=0, due=0
-            )
-        )
+        session.add(Notification(id=uuid4().hex, target=target, title=title, body=body or title, attempts=0, due=0))
 
 
 def send_due(db: Database, settings: Settings, now: float) -> None:
     urls, failing = targets(settings), set()
-    with db.read() as connection:
-        mine = notifications.c.due <= now, notifications.c.target.in_(urls)
-        due = rows(connection, select(notifications).where(*mine).order_by(notifications.c.due).limit(100))
+    with db.read() as session:
+        mine = Notification.due <= now, Notification.target.in_(urls)
+        due = session.scalars(select(Notification).where(*mine).order_by(Notification.due).limit(100)).all()
     for note in due:
-        this = notifications.c.id == note["id"]
-        with db.write() as connection:  # Claim it, so that no other process sends it too.
-            claim = notifications.update().where(this, notifications.c.attempts == note["attempts"])
-            if not connection.execute(claim.values(attempts=note["attempts"] + 1, due=now + _CLAIM_SECONDS)).rowcount:
+        this = Notification.id == note.id
+        with db.write() as session:  # Claim it, so that no other process sends it too.
+            claim = update(Notification).where(this, Notification.attempts == note.attempts).returning(Notification.id)
+            if not session.scalar(claim.values(attempts=note.attempts + 1, due=now + _CLAIM_SECONDS)):
                 continue
         # A dead address is tried once a round, or its timeouts would hold up the others.
-        sent = note["target"] not in failing and Apprise(urls[note["target"]]).notify(
-            note["body"], note["title"], body_format=NotifyFormat.TEXT
+        sent = note.target not in failing and Apprise(urls[note.target]).notify(
+            note.body, note.title, body_format=NotifyFormat.TEXT
         )
-        is_last = note["attempts"] + 1 >= MAX_ATTEMPTS
+        is_last = note.attempts + 1 >= MAX_ATTEMPTS
         if not sent:
-            failing.add(note["target"])
-            number = list(urls).index(note["target"]) + 1
+            failing.add(note.target)
+            number = list(urls).index(note.target) + 1
             log.warning(
-                "Could not notify address %d of %r; %s.",
-                number,
-                note["title"],
-                "giving up" if is_last else "will retry",
+                "Could not notify address %d of %r; %s.", number, note.title, "giving up" if is_last else "will retry"
             )
-        with db.write() as connection:
-            retry = notifications.update().where(this).values(due=now + min(5 * 2 ** note["attempts"], 3600))
-            connection.execute(notifications.delete().where(this) if sent or is_last else retry)
+        with db.write() as session:
+            retry = update(Notification).where(this).values(due=now + min(5 * 2**note.attempts, 3600))
+            session.execute(delete(Notification).where(this) if sent or is_last else retry)

@@ -1,57 +1,100 @@
 """Readings, one by one or as a trend."""
 
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import Any
+
+from pydantic import TypeAdapter
+from pydantic_core import to_json
 from sqlalchemy import Double, String, case, cast, func, select
+from sqlalchemy.orm import Session
 
-from brinell.machine.bearing import PARTS
+from brinell.detectors import DETECTORS
+from brinell.messages.protocol1 import AnyReading
+from brinell.monitor.readings import AxisLevels
 from brinell.units import SCALES
-from brinell_cloud.store.database import Database, Row, one, page, rows
-from brinell_cloud.store.tables import points, readings
+from brinell_cloud.store.database import Database
+from brinell_cloud.store.queries import Page, one, page
+from brinell_cloud.store.tables import Point, Reading
 
-SERIES = ("rms", "peak", "kurtosis", "velocity_rms", "rpm", *PARTS)
+LEVELS = ("rms", "peak", "kurtosis", "velocity_rms", "rpm")
+_PLAIN = ("point", "time", "id", "state", "diagnoses", "fault", "level", "unit", "iso_zone", *LEVELS)
+_COLUMNS = (*_PLAIN, "received", "scores", "axes")
+_plain_values, _axes_json = attrgetter(*_PLAIN), TypeAdapter(list[AxisLevels]).serializer.to_json
+
+Series = Sequence[float | None]
 
 
-def listed(db: Database, point: str, since: float, until: float, limit: int, offset: int) -> Row:
+@dataclass(frozen=True)
+class Trend:
+    unit: str | None
+    time: Sequence[float]
+    levels: dict[str, Series]
+    scores: dict[str, Series]
+    """By mode."""
+
+
+def store(session: Session, batch: list[AnyReading], now: float) -> None:
+    """Straight to the driver: building each row's statement would take longer than storing it."""
+    if not batch:
+        return
+    rows = [
+        (*_plain_values(new), now, to_json(new.all_scores).decode(), _axes_json(new.axes, exclude_none=True).decode())
+        for new in batch
+    ]
+    connection, names = session.connection(), ", ".join(_COLUMNS)
+    if connection.dialect.name == "sqlite":
+        places = ", ".join("?" * len(_COLUMNS))
+        connection.exec_driver_sql(f"INSERT OR IGNORE INTO readings ({names}) VALUES ({places})", rows)
+    else:
+        types = (Reading.__table__.c[name].type.compile(connection.dialect) for name in _COLUMNS)
+        arrays = ", ".join(f"%b::{'text[]::' * kind.startswith('JSON')}{kind}[]" for kind in types)
+        columns = tuple(map(list, zip(*rows, strict=True)))
+        connection.exec_driver_sql(
+            f"INSERT INTO readings ({names}) SELECT * FROM unnest({arrays}) ON CONFLICT DO NOTHING", columns
+        )
+
+
+def listed(db: Database, point: str, since: float, until: float, limit: int, offset: int) -> Page[Reading]:
     """Newest first."""
-    query = select(readings).where(readings.c.point == point, readings.c.time.between(since, until))
-    with db.read() as connection:
-        one(connection, points, "point", id=point)
-        return page(connection, query.order_by(readings.c.time.desc(), readings.c.id.desc()), limit, offset)
+    query = select(Reading).where(Reading.point == point, Reading.time.between(since, until))
+    with db.read() as session:
+        one(session, Point, point)
+        return page(session, query.order_by(Reading.time.desc(), Reading.id.desc()), limit, offset)
 
 
-def recent_levels(db: Database, count: int) -> dict[str, list[float]]:
+def recent_levels(db: Database, points: Collection[str], count: int) -> dict[str, list[float]]:
     """Each point's last RMS values, oldest first. They come as one text for each point, which is far quicker."""
-    own = select(readings.c.rms).where(readings.c.point == points.c.id).correlate(points)
-    last = own.order_by(readings.c.time.desc()).limit(count).subquery()
+    own = select(Reading.rms).where(Reading.point == Point.id).correlate(Point)
+    last = own.order_by(Reading.time.desc()).limit(count).subquery()
     joined = select(func.aggregate_strings(cast(last.c.rms, String), " ")).scalar_subquery()
-    with db.read() as connection:
-        found = connection.execute(select(points.c.id, joined))
+    with db.read() as session:
+        found = session.execute(select(Point.id, joined).where(Point.id.in_(points)))
         return {point: list(map(float, (levels or "").split()))[::-1] for point, levels in found}
 
 
-def trend(db: Database, point: str, since: float, until: float, buckets: int) -> Row:
+def trend(db: Database, point: str, since: float, until: float, buckets: int) -> Trend:
     """Each series' highest value in up to ``buckets`` equal steps, so that no peak is averaged away."""
-    within = readings.c.point == point, readings.c.time.between(since, until)
-    with db.read() as connection:
-        one(connection, points, "point", id=point)
-        first, last = (
-            connection.scalar(select(end(readings.c.time)).where(*within)) or 0 for end in (func.min, func.max)
-        )
-        unit = connection.scalar(select(readings.c.unit).filter_by(point=point, time=last).limit(1))
+    within = Reading.point == point, Reading.time.between(since, until)
+    with db.read() as session:
+        one(session, Point, point)
+        first = session.scalar(select(func.min(Reading.time)).where(*within)) or 0
+        newest = session.scalar(select(Reading).where(*within).order_by(Reading.time.desc()).limit(1))
         # Levels are shown in the newest reading's unit, should the sensor have been changed.
-        factor = (
-            case({name: scale / SCALES[unit] for name, scale in SCALES.items()}, value=readings.c.unit) if unit else 1
-        )
-        series = [
-            func.max(readings.c[name] * factor if name in ("rms", "peak") else readings.c[name], type_=Double)
-            for name in SERIES
-        ]
-        bucket = func.round((readings.c.time - first) / (max(last - first, 1e-3) / (buckets - 1))).label("bucket")
-        labelled = [value.label(name) for value, name in zip(series, SERIES, strict=True)]
-        query = (
-            select(bucket, func.min(readings.c.time).label("time"), *labelled)
-            .where(*within)
-            .group_by("bucket")
-            .order_by("bucket")
-        )
-        found = rows(connection, query)
-    return {"point": point, "unit": unit} | {name: [row[name] for row in found] for name in ("time", *SERIES)}
+        last, unit, reported = (newest.time, newest.unit, newest.scores) if newest else (0, None, {})
+        modes = list(dict.fromkeys([*(mode for detector in DETECTORS for mode in detector.modes), *reported]))
+        values = [*(_level(name, unit) for name in LEVELS), *(Reading.scores[mode].as_float() for mode in modes)]
+        bucket = func.round((Reading.time - first) / (max(last - first, 1e-3) / (buckets - 1))).label("bucket")
+        query = select(bucket, func.min(Reading.time), *(func.max(value, type_=Double) for value in values))
+        rows = session.connection().execute(query.where(*within).group_by("bucket").order_by("bucket")).all()
+    _, times, *series = zip(*rows, strict=True) if rows else [()] * (2 + len(values))
+    levels, scores = series[: len(LEVELS)], series[len(LEVELS) :]
+    return Trend(unit, times, dict(zip(LEVELS, levels, strict=True)), dict(zip(modes, scores, strict=True)))
+
+
+def _level(name: str, unit: str | None) -> Any:
+    column = getattr(Reading, name)
+    if not unit or name not in ("rms", "peak"):
+        return column
+    return column * case({other: scale / SCALES[unit] for other, scale in SCALES.items()}, value=Reading.unit)

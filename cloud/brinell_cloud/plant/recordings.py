@@ -1,42 +1,56 @@
-"""Stored recordings and their labels: the fault database that retraining draws on."""
+"""Stored recordings."""
 
 import hashlib
 import io
 import time
-from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
-from sqlalchemy import Connection, case, func, select
+import sqlalchemy
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session, undefer
 
+from brinell import recording as library
 from brinell.diagnosis.schema import Diagnosis
-from brinell.errors import InputError
-from brinell.machine.bearing import LabelFault, implied_fault
 from brinell.machine.nameplate import Nameplate
+from brinell.machine.place import Place
 from brinell.messages.speed import speed_profile, with_profile
-from brinell.recording import DEFAULT_WINDOW, Recording
 from brinell.storage import write_atomically
 from brinell_cloud.access import audit
 from brinell_cloud.errors import ConflictError, NotFoundError
+from brinell_cloud.plant.labels import set_label
 from brinell_cloud.service import Service
-from brinell_cloud.store.database import Database, Row, insert_once, matching, one, page, rows
-from brinell_cloud.store.tables import recordings
+from brinell_cloud.store.database import Database
+from brinell_cloud.store.queries import Page, insert_once, is_set, matching, one, page
+from brinell_cloud.store.tables import Evidence, Recording
 
-HEALTHY = "healthy"
-# Stands in `labelled_by` where no person gave the label.
-BY_BASELINE = "baseline (model-labelled)"
-# All but the bulky columns.
-BRIEF = [column for column in recordings.c if column.name not in ("diagnosis", "speed")]
+IN_FULL = [undefer("*")]
 
 
-def store(
-    service: Service, connection: Connection, key: str, recording: Recording, found: Diagnosis, **facts: Any
-) -> bool:
+@dataclass(frozen=True)
+class Judged:
+    """A recording with its speed settled and without its tachometer, and what it was judged by."""
+
+    recording: library.Recording
+    place: Place
+    diagnosis: Diagnosis
+
+
+@dataclass(frozen=True)
+class Origin:
+    cause: str
+    point: str | None = None
+    name: str | None = None
+    specimen: str | None = None
+    condition: str | None = None
+
+
+def store(service: Service, session: Session, key: str, judged: Judged, origin: Origin) -> bool:
     """Whether it is new. The file is on disk before its row commits."""
-    now = time.time()
+    now, recording, place = time.time(), judged.recording, judged.place.with_nameplate(tachometer=None)
     is_new = insert_once(
-        connection,
-        recordings,
+        session,
+        Recording,
         id=key,
         time=recording.time.timestamp() if recording.time else now,
         received=now,
@@ -44,11 +58,14 @@ def store(
         channels=list(recording.channels),
         samples=len(recording),
         unit=recording.unit,
-        rpm=recording.rpm or found.rpm,
+        rpm=recording.rpm or judged.diagnosis.rpm,
         speed=speed_profile(recording),
-        state=found.state,
-        diagnosis=found.model_dump(mode="json"),
-        **facts,
+        place=place,
+        bearing=place.main_bearing,
+        machine_class=place.machine_class,
+        state=judged.diagnosis.state,
+        diagnosis=judged.diagnosis,
+        **vars(origin),
     )
     if is_new:
         content = io.BytesIO()
@@ -59,151 +76,87 @@ def store(
 
 
 def add(
-    service: Service,
-    recording: Recording,
-    found: Diagnosis,
-    label: str | None,
-    fault: LabelFault | None,
-    actor: str,
-    **facts: Any,
-) -> Row:
+    service: Service, judged: Judged, origin: Origin, label: str | None, fault: str | None, actor: str
+) -> Recording:
     """An upload. The same samples are kept once, or they could fall on both sides of a split."""
-    digest = hashlib.sha256(np.ascontiguousarray(recording.samples, np.float64).data).hexdigest()
-    key = digest[:32]
-    with service.db.write() as connection:
-        if store(service, connection, key, recording, found, cause="upload", **facts):
-            audit.record(connection, actor, "recording.add", key, name=facts.get("name"))
-        else:
-            stored = one(connection, recordings, "recording", id=key)
-            wanted = facts | {
-                "label": label,
-                "sample_rate": recording.sample_rate,
-                "unit": recording.unit,
-                "rpm": recording.rpm,
-            }
-            differing = [
-                name for name, value in wanted.items() if name != "name" and value is not None and value != stored[name]
-            ]
-            if differing and not (differing == ["label"] and stored["label"] is None):
-                raise ConflictError(
-                    f"these samples are stored already, as recording {key}, with another {differing[0]}; "
-                    "relabel or delete that one"
-                )
+    key = hashlib.sha256(np.ascontiguousarray(judged.recording.samples, np.float64).data).hexdigest()[:32]
+    with service.db.write() as session:
+        if store(service, session, key, judged, origin):
+            audit.record(session, actor, "recording.add", key, name=origin.name)
+        elif differing := _difference(one(session, Recording, key), judged, origin, label):
+            raise ConflictError(
+                f"these samples are stored already, as recording {key}, with another {differing}; "
+                "relabel or delete that one"
+            )
         if label:
-            set_label(connection, [recordings.c.id == key, recordings.c.label.is_(None)], label, fault, actor)
+            set_label(session, [Recording.id == key, Recording.label.is_(None)], label, fault, actor)
     return get(service.db, key)
 
 
-def listed(db: Database, limit: int, offset: int, *, labelled: bool | None = None, **filters: str | None) -> Row:
-    state = [] if labelled is None else [recordings.c.label.is_not(None) if labelled else recordings.c.label.is_(None)]
-    query = (
-        select(*BRIEF)
-        .where(*state, *matching(recordings, **filters))
-        .order_by(recordings.c.time.desc(), recordings.c.id)
-    )
-    with db.read() as connection:
-        return page(connection, query, limit, offset)
+def listed(
+    db: Database,
+    limit: int,
+    offset: int,
+    *,
+    point: str | None = None,
+    label: str | None = None,
+    labelled: bool | None = None,
+    alarm: str | None = None,
+) -> Page[Recording]:
+    """Without their bulky columns."""
+    query = select(Recording).where(*is_set(Recording.label, labelled), *matching(Recording, point=point, label=label))
+    if alarm:
+        query = query.where(Recording.id.in_(select(Evidence.recording).filter_by(alarm=alarm)))
+    with db.read() as session:
+        return page(session, query.order_by(Recording.time.desc(), Recording.id), limit, offset)
 
 
-def get(db: Database, recording: str) -> Row:
-    with db.read() as connection:
-        return one(connection, recordings, "recording", id=recording)
+def get(db: Database, recording: str) -> Recording:
+    with db.read() as session:
+        return one(session, Recording, recording, options=IN_FULL)
 
 
-def nearest(db: Database, point: str, moment: float, **filters: str | None) -> Row | None:
-    query = (
-        select(recordings)
-        .where(*matching(recordings, point=point, **filters))
-        .order_by(func.abs(recordings.c.time - moment))
-    )
-    with db.read() as connection:
-        return next(iter(rows(connection, query.limit(1))), None)
+def nearest(db: Database, point: str, moment: float, **filters: str | None) -> Recording | None:
+    query = select(Recording).where(*matching(Recording, point=point, **filters)).options(*IN_FULL)
+    with db.read() as session:
+        return session.scalar(query.order_by(func.abs(Recording.time - moment)).limit(1))
 
 
-def load(service: Service, row: Row) -> tuple[Recording, Nameplate]:
+def load(service: Service, row: Recording) -> library.Recording:
+    """``row`` has its `speed` loaded."""
     try:
-        samples = np.load(service.waveform_path(row["id"]))
+        samples = np.load(service.waveform_path(row.id))
     except FileNotFoundError:
-        raise NotFoundError(f"the waveform of recording {row['id']} is missing from the state folder") from None
-    recording = Recording(samples, row["sample_rate"], tuple(row["channels"]), row["unit"], row["rpm"])
-    nameplate = Nameplate(bearing=row["bearing"], machine_class=row["machine_class"])
-    return with_profile(recording, row.get("speed")), nameplate
+        raise NotFoundError(f"the waveform of recording {row.id} is missing from the state folder") from None
+    return with_profile(library.Recording(samples, row.sample_rate, tuple(row.channels), row.unit, row.rpm), row.speed)
 
 
-def label(
-    db: Database, keys: Sequence[str], text: str | None, fault: LabelFault | None, specimen: str | None, actor: str
-) -> int:
-    """No ``text`` takes the labels off."""
-    chosen = recordings.c.id.in_(keys)
-    with db.write() as connection:
-        if missing := set(keys) - set(connection.scalars(select(recordings.c.id).where(chosen))):
-            raise NotFoundError(f"there is no recording {min(missing)}")
-        if specimen:
-            connection.execute(recordings.update().where(chosen).values(specimen=specimen))
-        return set_label(connection, [chosen], text or None, fault, actor)
-
-
-def set_label(connection: Connection, where: list[Any], text: str | None, fault: LabelFault | None, actor: str) -> int:
-    """A label stands for one fault throughout: the one given, the one it has elsewhere, or the one its name implies."""
-    changed = list(
-        connection.scalars(
-            recordings.update()
-            .where(*where)
-            .values(label=text, fault=None, labelled_by=actor)
-            .returning(recordings.c.id)
-        )
-    )
-    if text:
-        known = connection.scalar(
-            select(recordings.c.fault).where(recordings.c.label == text, recordings.c.fault.is_not(None)).limit(1)
-        )
-        known = known or implied_fault(text)
-        if fault and known and fault != known:
-            raise InputError(f"label {text!r} stands for {known}, not {fault}; choose another label")
-        connection.execute(recordings.update().filter_by(label=text, fault=None).values(fault=fault or known))
-    if changed:
-        audit.record(connection, actor, "recording.label", text or "(none)", recordings=changed)
-    return len(changed)
-
-
-def label_baseline(connection: Connection, point: str, keys: list[str]) -> None:
-    """A baseline that has finished learning vouches for its recordings."""
-    set_label(
-        connection,
-        [recordings.c.id.in_(keys), recordings.c.point == point, recordings.c.labelled_by.is_(None)],
-        HEALTHY,
-        "none",
-        BY_BASELINE,
-    )
+def place_of(row: Recording) -> Place:
+    """As it was judged. Release 0.1.0 kept only the bearing and the class."""
+    return row.place or Place(nameplate=Nameplate(bearing=row.bearing, machine_class=row.machine_class))
 
 
 def delete(service: Service, recording: str, actor: str) -> None:
-    with service.db.write() as connection:
-        row = one(connection, recordings, "recording", id=recording)
-        connection.execute(recordings.delete().filter_by(id=recording))
-        audit.record(connection, actor, "recording.delete", recording, label=row["label"])
+    with service.db.write() as session:
+        row = one(session, Recording, recording)
+        session.execute(sqlalchemy.delete(Evidence).filter_by(recording=recording))
+        session.delete(row)
+        audit.record(session, actor, "recording.delete", recording, label=row.label)
     service.waveform_path(recording).unlink(missing_ok=True)
 
 
-def classes(db: Database) -> list[Row]:
-    """For each label: how much there is, and what training still lacks."""
-    counts = (
-        func.max(recordings.c.fault).label("fault"),
-        func.count().label("recordings"),
-        func.count(recordings.c.specimen.distinct()).label("specimens"),
-        func.count(case((recordings.c.held_out, 1))).label("held_out"),
-        func.min(recordings.c.samples).label("shortest"),
-    )
-    query = select(recordings.c.label, *counts).where(recordings.c.label.is_not(None)).group_by(recordings.c.label)
-    with db.read() as connection:
-        return [row | {"missing": _missing(row)} for row in rows(connection, query.order_by(recordings.c.label))]
-
-
-def _missing(counts: Row) -> str | None:
-    if counts["recordings"] < 3 and counts["shortest"] < 4 * DEFAULT_WINDOW:
-        return f"Needs {3 - counts['recordings']} more recording(s) to train on."
-    if not counts["fault"]:
-        return "Say which fault this label stands for, or the model cannot name a part by it."
-    if counts["specimens"] < 3:
-        return f"Trains now; {3 - counts['specimens']} more specimen(s) would allow a test on an unseen bearing."
-    return None
+def _difference(stored: Recording, judged: Judged, origin: Origin, label: str | None) -> str | None:
+    """The first thing that an upload states otherwise than the same samples' earlier one."""
+    recording = judged.recording
+    stated = {
+        "point": origin.point,
+        "specimen": origin.specimen,
+        "condition": origin.condition,
+        "bearing": judged.place.main_bearing,
+        "machine_class": judged.place.machine_class,
+        "label": label if stored.label else None,
+        "sample_rate": recording.sample_rate,
+        "unit": recording.unit,
+        "rpm": recording.rpm,
+    }
+    return next((name for name, value in stated.items() if value not in (None, getattr(stored, name))), None)

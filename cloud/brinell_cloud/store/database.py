@@ -2,24 +2,28 @@
 
 import logging
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
-from sqlalchemy import Connection, Select, Table, create_engine, event, func, inspect, make_url, select
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy import Connection, Select, create_engine, event, func, inspect, make_url, select
 from sqlalchemy.exc import ArgumentError, DatabaseError
+from sqlalchemy.orm import Session
 
 from brinell.errors import InputError
-from brinell_cloud.errors import NotFoundError
 from brinell_cloud.settings import Settings
-from brinell_cloud.store import tables
 
-Row = dict[str, Any]
-_MIGRATION_LOCK = 0xB121
+# Set in a session's `info` by whatever changes a gateway's orders.
+NEW_ORDERS = "new orders"
+# PostgreSQL's advisory locks. SQLite has one writer at a time anyway.
+_MIGRATION_LOCK, _PLANT_LOCK = 0xB121, 0xB122
+_ALONE, _TOGETHER = (
+    select(func.pg_advisory_xact_lock(_PLANT_LOCK)),
+    select(func.pg_advisory_xact_lock_shared(_PLANT_LOCK)),
+)
 # In the state folder. It keeps a command that lacks the database's address from starting a second store there.
 _EXTERNAL_MARKER = "uses-database-url"
 log = logging.getLogger(__name__)
@@ -29,6 +33,8 @@ class Database:
     def __init__(self, url: str) -> None:
         address = make_url(url)
         self.is_sqlite = address.get_backend_name() == "sqlite"
+        self.on_new_orders: Callable[[], None] = lambda: None
+        """Called once they are committed."""
         # Writers in one process queue here; SQLite's own waiting is a sleep and a retry.
         self._writing: AbstractContextManager = threading.Lock() if self.is_sqlite else nullcontext()
         if self.is_sqlite:
@@ -45,27 +51,51 @@ class Database:
             )
 
     @contextmanager
-    def read(self) -> Iterator[Connection]:
-        """All reads inside see one moment."""
-        with self.engine.connect() as connection:
+    def read(self) -> Iterator[Session]:
+        """All reads inside see one moment. Rows stay readable afterwards, as far as they were loaded."""
+        with self.engine.connect() as connection, Session(connection) as session:
             connection.exec_driver_sql("BEGIN" if self.is_sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
-            yield connection
+            yield session
 
-    @contextmanager
-    def write(self) -> Iterator[Connection]:
-        with self._writing, self.engine.begin() as connection:
-            if self.is_sqlite:  # Taking the lock at the first write instead could fail without waiting.
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
-            yield connection
+    def write(self) -> AbstractContextManager[Session]:
+        """For what has no bearing on gateways."""
+        return self._transaction(None)
+
+    def report(self) -> AbstractContextManager[Session]:
+        """For what one gateway sends. It runs beside those of the others, but beside no `change`."""
+        return self._transaction(_TOGETHER)
+
+    def change(self) -> AbstractContextManager[Session]:
+        """For what people do to the plant, its alarms and its models. It runs alone."""
+        return self._transaction(_ALONE)
 
     def migrate(self, target: str = "head") -> None:
-        with self.write() as connection:
-            if not self.is_sqlite:  # Several processes may start at once.
-                connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+        """All or nothing."""
+        with self._writing, self.engine.connect() as connection:
+            if self.is_sqlite:  # It can change a table only by building it anew, which no foreign key would allow.
+                connection.detach()
+                connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
+            self._begin(connection, select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
             try:
                 command.upgrade(alembic_config(connection), target)
             except CommandError as error:
                 raise InputError(f"the data was written by a newer Brinell; upgrade this one ({error})") from error
+            connection.commit()
+
+    @contextmanager
+    def _transaction(self, lock: Select | None) -> Iterator[Session]:
+        with self._writing, self.engine.begin() as connection, Session(connection) as session:
+            self._begin(connection, lock)
+            yield session
+            session.flush()
+        if session.info.get(NEW_ORDERS):
+            self.on_new_orders()
+
+    def _begin(self, connection: Connection, lock: Select | None) -> None:
+        if self.is_sqlite:  # Taking the lock at the first write instead could fail without waiting.
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+        elif lock is not None:
+            connection.execute(lock)
 
 
 def connect(settings: Settings, *, may_create: bool = True) -> Database:
@@ -111,47 +141,7 @@ def alembic_config(connection: Connection) -> Config:
     return config
 
 
-def rows(connection: Connection, query: Any) -> list[Row]:
-    result = connection.execute(query)
-    keys = list(result.keys())
-    return [dict(zip(keys, row, strict=True)) for row in result.all()]
-
-
-def one(connection: Connection, table: Table, what: str, *, lock: bool = False, **key: Any) -> Row:
-    query = select(table).filter_by(**key)
-    if not (found := rows(connection, query.with_for_update() if lock else query)):
-        raise NotFoundError(f"there is no {what} {' '.join(map(str, key.values()))}")
-    return found[0]
-
-
-def page(connection: Connection, query: Select, limit: int, offset: int) -> Row:
-    total = connection.scalar(select(func.count()).select_from(query.order_by(None).subquery()))
-    return {"items": rows(connection, query.limit(limit).offset(offset)), "total": total}
-
-
-def matching(table: Table, **wanted: Any) -> list[Any]:
-    """Conditions for the filters that were given."""
-    return [table.c[name] == value for name, value in wanted.items() if value is not None]
-
-
-def insert_missing(connection: Connection, table: Table) -> Any:
-    """An INSERT that leaves a row alone if it is there already."""
-    return (sqlite if connection.dialect.name == "sqlite" else postgresql).insert(table).on_conflict_do_nothing()
-
-
-def insert_once(connection: Connection, table: Table, **values: Any) -> bool:
-    """Whether the row is new."""
-    return (
-        connection.execute(insert_missing(connection, table).values(values).returning(*table.primary_key)).first()
-        is not None
-    )
-
-
-def next_revision(connection: Connection) -> None:
-    """The row stays locked until the commit, so transactions that start with this run one after another."""
-    connection.execute(tables.revision.update().values(value=tables.revision.c.value + 1))
-
-
 def _set_up_sqlite(connection: Any, _record: Any) -> None:
     connection.isolation_level = None  # `read` and `write` say when a transaction begins.
     connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 8000")
+    connection.execute("PRAGMA foreign_keys = ON")

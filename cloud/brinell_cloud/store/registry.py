@@ -2,6 +2,10 @@
 
 import json
 import logging
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,20 +16,25 @@ from redis.retry import Retry
 from sqlalchemy import select
 
 from brinell.errors import InputError
-from brinell.messages.uplink import DesiredModel
+from brinell.messages.desired import DesiredModel
 from brinell_cloud.errors import NotFoundError
 from brinell_cloud.settings import Settings
-from brinell_cloud.store import tables
-from brinell_cloud.store.database import Database, one
+from brinell_cloud.store.database import Database
+from brinell_cloud.store.queries import one
+from brinell_cloud.store.tables import Model, Pin, Version
 
-_ROLLOUT = "brinell:rollout"
+_ROLLOUT, _CHANGES = "brinell:rollout", "brinell:changes"
+# With no Redis to tell of a change, the archive is looked at this often.
+_LOOK_SECONDS = 0.1
+# With Redis, this often all the same: a process may have died between its commit and its word of it.
+_DOUBT_SECONDS = 5
+_LISTEN_SECONDS = 0.5
 log = logging.getLogger(__name__)
 
 
 class Rollout(BaseModel):
-    revision: int
-    active: dict[str, DesiredModel]
-    pinned: dict[str, dict[str, DesiredModel]]
+    active: dict[str, DesiredModel] = {}
+    pinned: dict[str, dict[str, DesiredModel]] = {}
     """By gateway, then by model."""
 
     def for_gateway(self, gateway: str) -> dict[str, DesiredModel]:
@@ -41,31 +50,18 @@ class Archive:
     def bundle_path(self, digest: str) -> Path:
         return self._folder / f"{digest}.brinell"
 
-    def revision(self) -> int:
-        with self._db.read() as connection:
-            return connection.execute(select(tables.revision.c.value)).scalar_one()
-
     def rollout(self) -> Rollout:
-        versions, models, pins = tables.versions.c, tables.models.c, tables.pins.c
-        named = select(versions.model, versions.version, versions.digest)
-        with self._db.read() as connection:
-            rollout = Rollout(
-                revision=connection.execute(select(tables.revision.c.value)).scalar_one(), active={}, pinned={}
-            )
-            for model, version, digest in connection.execute(
-                named.where(versions.model == models.name, versions.version == models.active)
-            ):
+        rollout = Rollout()
+        with self._db.read() as session:
+            for model, version, digest in session.execute(_ACTIVE):
                 rollout.active[model] = DesiredModel(version=version, digest=digest)
-            pinned = named.add_columns(pins.gateway).where(
-                versions.model == pins.model, versions.version == pins.version
-            )
-            for model, version, digest, gateway in connection.execute(pinned):
+            for model, version, digest, gateway in session.execute(_PINNED):
                 rollout.pinned.setdefault(gateway, {})[model] = DesiredModel(version=version, digest=digest)
         return rollout
 
     def bundle(self, model: str, version: int) -> bytes:
-        with self._db.read() as connection:
-            digest = one(connection, tables.versions, "model version", model=model, version=version)["digest"]
+        with self._db.read() as session:
+            digest = one(session, Version, model, version).digest
         try:
             return self.bundle_path(digest).read_bytes()
         except FileNotFoundError:
@@ -75,6 +71,19 @@ class Archive:
         """Bring the registry up to the archive. Returns whether it is."""
         return True
 
+    def announce(self) -> None:
+        """Tell every process that some gateway's orders have changed."""
+
+    def changes(self, stopping: threading.Event) -> Iterator[None]:
+        """Yields whenever some gateway's desired state may have changed."""
+        while not stopping.wait(_LOOK_SECONDS):
+            yield
+
+
+_VERSIONS = select(Version.model, Version.version, Version.digest)
+_ACTIVE = _VERSIONS.where(Version.model == Model.name, Version.version == Model.active)
+_PINNED = _VERSIONS.add_columns(Pin.gateway).where(Version.model == Pin.model, Version.version == Pin.version)
+
 
 class RedisRegistry(Archive):
     """Whatever Redis lacks, or while it is down, comes from the archive."""
@@ -82,10 +91,6 @@ class RedisRegistry(Archive):
     def __init__(self, db: Database, folder: Path, client: Redis) -> None:
         super().__init__(db, folder)
         self._redis, self._was_up = client, True
-
-    def revision(self) -> int:
-        stored = self._field(_ROLLOUT, "revision")
-        return super().revision() if stored is None else int(stored)
 
     def rollout(self) -> Rollout:
         stored = self._field(_ROLLOUT, "document")
@@ -109,14 +114,37 @@ class RedisRegistry(Archive):
             self._was_up = True
         return self._was_up
 
+    def announce(self) -> None:
+        with suppress(RedisError):  # Its listeners have lost it too, and look for themselves.
+            if self._was_up:
+                self._redis.publish(_CHANGES, "")
+
+    def changes(self, stopping: threading.Event) -> Iterator[None]:
+        for _ in super().changes(stopping):
+            yield
+            with suppress(RedisError, OSError):
+                yield from self._announcements(stopping)
+
+    def _announcements(self, stopping: threading.Event) -> Iterator[None]:
+        if not self._was_up:
+            return
+        with self._redis.pubsub() as channel:
+            channel.subscribe(_CHANGES)  # Its confirmation counts too, which covers whatever was missed before.
+            looked_at = time.monotonic()
+            while self._was_up and not stopping.is_set():
+                if channel.get_message(timeout=_LISTEN_SECONDS) or time.monotonic() - looked_at > _DOUBT_SECONDS:
+                    while channel.get_message():  # One look serves them all.
+                        pass
+                    looked_at = time.monotonic()
+                    yield
+
     def _write_differences(self) -> None:
-        versions = tables.versions.c
         with self._redis.pipeline() as transaction:
             # Watch first and read SQL second: a slower process then cannot overwrite a newer state with its older one.
             transaction.watch(_ROLLOUT)
             stored, rollout = transaction.hget(_ROLLOUT, "document"), super().rollout()
-            with self._db.read() as connection:
-                archived = connection.execute(select(versions.model, versions.version, versions.digest)).all()
+            with self._db.read() as session:
+                archived = session.execute(_VERSIONS).all()
             lookups = self._redis.pipeline(transaction=False)
             for model, version, _ in archived:
                 lookups.hget(_version_key(model, version), "digest")
@@ -128,20 +156,18 @@ class RedisRegistry(Archive):
                 transaction.delete("brinell:active")
                 for model, active in rollout.active.items():
                     transaction.hset("brinell:active", model, str(active.version))
-                transaction.hset(
-                    _ROLLOUT, mapping={"revision": rollout.revision, "document": rollout.model_dump_json()}
-                )
+                transaction.hset(_ROLLOUT, "document", rollout.model_dump_json())
+                transaction.publish(_CHANGES, "")
                 transaction.execute()
 
     def _mirror(self, model: str, version: int) -> None:
-        with self._db.read() as connection:
-            card = one(connection, tables.versions, "model version", model=model, version=version)["card"]
-        facts: dict[Any, Any] = {
-            name: json.dumps(card[name]) for name in ("c_best", "sigma_best", "feature_mask", "score")
-        }
+        with self._db.read() as session:
+            row = one(session, Version, model, version)
+        shown = row.card.model_dump(mode="json", include={"c_best", "sigma_best", "feature_mask", "score"})
+        facts: dict[Any, Any] = {name: json.dumps(value) for name, value in shown.items()}
         self._redis.hset(
             _version_key(model, version),
-            mapping=facts | {"digest": card["digest"], "bundle": super().bundle(model, version)},
+            mapping=facts | {"digest": row.digest, "bundle": super().bundle(model, version)},
         )
 
     def _field(self, key: str, field: str) -> bytes | None:
@@ -151,22 +177,16 @@ class RedisRegistry(Archive):
             return None
 
 
-def redis_client(settings: Settings) -> Redis | None:
-    """It fails fast and does not retry: every caller has a fallback or runs again."""
-    try:
-        url = settings.redis_url and settings.redis_url.get_secret_value()
-        return (
-            Redis.from_url(url, socket_timeout=3, socket_connect_timeout=1, retry=Retry(NoBackoff(), 1))
-            if url
-            else None
-        )
+def open_registry(settings: Settings, db: Database) -> Archive:
+    folder = settings.state_dir / "bundles"
+    if not settings.redis_url:
+        return Archive(db, folder)
+    try:  # It fails fast and does not retry: every caller has a fallback or runs again.
+        url = settings.redis_url.get_secret_value()
+        client = Redis.from_url(url, socket_timeout=3, socket_connect_timeout=1, retry=Retry(NoBackoff(), 1))
     except ValueError as error:
         raise InputError("BRINELL_REDIS_URL must look like redis://:password@host:6379/0") from error
-
-
-def open_registry(settings: Settings, db: Database) -> Archive:
-    folder, client = settings.state_dir / "bundles", redis_client(settings)
-    return RedisRegistry(db, folder, client) if client else Archive(db, folder)
+    return RedisRegistry(db, folder, client)
 
 
 def _version_key(model: str, version: int) -> str:

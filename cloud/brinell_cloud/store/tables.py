@@ -1,94 +1,355 @@
-"""The tables. Times are seconds since 1970. A change here needs a migration."""
+"""The rows. Times are seconds since 1970. A change here needs a migration."""
 
-from typing import Any
+import time
+from typing import Annotated, Any, ClassVar, Literal
 
-from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, Index, Integer, MetaData, String, Table
-
-metadata = MetaData()
-
-
-def _key(name: str, kind: Any = String) -> Column:
-    return Column(name, kind, primary_key=True, autoincrement=False)
-
-
-def _needed(name: str, kind: Any = String, **options: Any) -> Column:
-    return Column(name, kind, nullable=False, **options)
-
-
-def _optional(kind: Any, names: str) -> list[Column]:
-    return [Column(name, kind) for name in names.split()]
-
-
-_Json = JSON(none_as_null=True)
-
-# One row. It rises with every change that gateways must follow.
-revision = Table("revision", metadata, _key("id", Integer), _needed("value", BigInteger))
-
-tokens = Table(
-    "tokens", metadata, _key("id"), _needed("digest", unique=True), _needed("name"), _needed("role"),
-    _needed("created", Double), *_optional(String, "gateway parent"), *_optional(Double, "expires revoked"),
-)  # fmt: skip
-
-audit = Table(
-    "audit", metadata, _key("id"), _needed("time", Double, index=True), _needed("actor"), _needed("action"),
-    _needed("subject"), Column("detail", _Json),
-)  # fmt: skip
-
-gateways = Table(
-    "gateways", metadata, _key("id"), _needed("created", Double), Column("last_seen", Double), Column("status", _Json)
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Double,
+    ForeignKey,
+    ForeignKeyConstraint,
+    Index,
+    MetaData,
+    String,
+    func,
+    select,
+    text,
 )
+from sqlalchemy.dialects.postgresql import JSONB
+from sqlalchemy.orm import DeclarativeBase, Mapped, column_property, mapped_column, relationship
 
-points = Table(
-    "points", metadata, _key("id"), Column("gateway", String, index=True), _needed("settings", _Json),
-    _needed("repairs", Integer, default=0), _needed("captures", Integer, default=0),
-    *_optional(String, "state fault iso_zone"), *_optional(Double, "last_seen silent_at repaired"),
-    Column("diagnosis", _Json),
-)  # fmt: skip
+from brinell.diagnosis.schema import Diagnosis, State
+from brinell.findings import Level
+from brinell.machine import train
+from brinell.machine.nameplate import Nameplate
+from brinell.machine.place import Place
+from brinell.machine.zones import Zone
+from brinell.messages.desired import PROTOCOL, PointSettings
+from brinell.messages.uplink import GatewayStatus
+from brinell.monitor.conditions import AlarmKind, Condition
+from brinell.monitor.life import Specimen
+from brinell.monitor.readings import AxisLevels
+from brinell.units import Unit
+from brinell_cloud.store.documents import Card, Comparison, Document, JobProgress, JobRequest, VersionSettings
 
-readings = Table(
-    "readings", metadata, _key("point"), _key("time", Double), _key("id", BigInteger), _needed("state"),
-    _needed("diagnoses", Integer), *_optional(String, "fault unit iso_zone"),
-    *_optional(Double, "rpm rms peak kurtosis velocity_rms inner_race outer_race ball cage received"),
-    sqlite_with_rowid=False,
-)  # fmt: skip
+Role = Literal["viewer", "operator", "admin", "gateway"]
+Criticality = Literal["low", "medium", "high"]
+JobState = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 
-alarms = Table(
-    "alarms", metadata, _key("id"), _needed("kind"), _needed("raised", Double, index=True), _needed("reason"),
-    Column("point", String, index=True), *_optional(String, "gateway fault acknowledged_by closed_by finding"),
-    *_optional(Double, "cleared acknowledged"), Column("closed", Double, index=True),
-)  # fmt: skip
+Key = Annotated[str, mapped_column(primary_key=True)]
+# A gateway reports every few seconds.
+_ONLINE_SECONDS = 30
+_IS_LIVE = text("ended IS NULL")
 
-comments = Table(
-    "comments", metadata, _key("id"), _needed("alarm", index=True), _needed("time", Double),
-    _needed("author"), _needed("text"),
-)  # fmt: skip
 
-recordings = Table(
-    "recordings", metadata, _key("id"), _needed("time", Double), _needed("received", Double, index=True),
-    _needed("cause"), _needed("sample_rate", Double), _needed("channels", _Json), _needed("samples", Integer),
-    *_optional(String, "point name unit bearing machine_class specimen condition state fault labelled_by"),
-    Column("rpm", Double), Column("alarm", String, index=True), Column("label", String, index=True),
-    Column("held_out", Boolean), Column("diagnosis", _Json), Column("speed", _Json),
-    Index("recordings_by_point", "point", "time"), Index("recordings_by_time", "time"),
-)  # fmt: skip
+def _person() -> Any:
+    return mapped_column(ForeignKey("people.name", onupdate="CASCADE"))
 
-models = Table("models", metadata, _key("name"), _needed("newest", Integer), Column("active", Integer))
 
-versions = Table(
-    "versions", metadata, _key("model"), _key("version", Integer), _needed("digest"), _needed("created", Double),
-    _needed("created_by"), _needed("card", _Json), Column("job", String), Column("replaced", Integer),
-    *_optional(_Json, "settings recordings comparison"),
-)  # fmt: skip
+class Row(DeclarativeBase):
+    metadata = MetaData(naming_convention={"ix": "ix_%(column_0_label)s", "fk": "fk_%(table_name)s_%(column_0_name)s"})
+    type_annotation_map: ClassVar = {float: Double, Literal: String}
 
-pins = Table("pins", metadata, _key("model"), _key("gateway"), _needed("version", Integer))
 
-jobs = Table(
-    "jobs", metadata, _key("id"), _needed("model"), _needed("state", index=True), _needed("request", _Json),
-    _needed("created", Double), _needed("created_by"), _needed("attempt", Integer), _needed("heartbeat", Double),
-    Column("progress", _Json), Column("finished", Double), Column("message", String), Column("version", Integer),
-)  # fmt: skip
+class Person(Row):
+    """Whoever holds tokens under one name."""
 
-notifications = Table(
-    "notifications", metadata, _key("id"), _needed("target"), _needed("title"), _needed("body"),
-    _needed("attempts", Integer), _needed("due", Double, index=True),
-)  # fmt: skip
+    __tablename__ = "people"
+    name: Mapped[Key]
+    created: Mapped[float]
+
+
+class Token(Row):
+    __tablename__ = "tokens"
+    id: Mapped[Key]
+    digest: Mapped[str] = mapped_column(unique=True)
+    name: Mapped[str]
+    role: Mapped[Role]
+    created: Mapped[float]
+    person: Mapped[str | None] = _person()
+    gateway: Mapped[str | None] = mapped_column(ForeignKey("gateways.id"))
+    # Of a console's session. Deferred, so that a backup's rows can come in any order.
+    parent: Mapped[str | None] = mapped_column(ForeignKey("tokens.id", deferrable=True, initially="DEFERRED"))
+    expires: Mapped[float | None]
+    revoked: Mapped[float | None]
+
+
+class AuditEntry(Row):
+    __tablename__ = "audit"
+    id: Mapped[Key]
+    time: Mapped[float] = mapped_column(index=True)
+    actor: Mapped[str]
+    action: Mapped[str]
+    subject: Mapped[str]
+    detail: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
+
+
+class Gateway(Row):
+    __tablename__ = "gateways"
+    id: Mapped[Key]
+    created: Mapped[float]
+    last_seen: Mapped[float | None]
+    status: Mapped[GatewayStatus | None] = mapped_column(Document(GatewayStatus))
+    protocol: Mapped[int | None]
+    # Drawn anew whenever its points' orders change. A count would repeat itself after a restore.
+    revision: Mapped[int] = mapped_column(BigInteger, server_default="0")
+    retired: Mapped[float | None]
+
+    @property
+    def online(self) -> bool:
+        return not self.retired and time.time() - (self.last_seen or 0) < _ONLINE_SECONDS
+
+    @property
+    def needs_upgrade(self) -> bool:
+        return self.protocol is not None and self.protocol < PROTOCOL
+
+
+class Area(Row):
+    __tablename__ = "areas"
+    name: Mapped[Key]
+
+
+class Machine(Row):
+    __tablename__ = "machines"
+    id: Mapped[Key]
+    name: Mapped[str]
+    area: Mapped[str | None] = mapped_column(ForeignKey("areas.name", onupdate="CASCADE"))
+    # Its area and name, which no other may share; null once it is retired.
+    address: Mapped[str | None] = mapped_column(unique=True)
+    # For searching. The two databases fold case differently, so it is done here.
+    words: Mapped[str]
+    criticality: Mapped[Criticality]
+    description: Mapped[train.Machine] = mapped_column(Document(train.Machine))
+    retired: Mapped[float | None]
+
+
+class Point(Row):
+    __tablename__ = "points"
+    id: Mapped[Key]
+    name: Mapped[str | None]
+    words: Mapped[str] = mapped_column(server_default="")
+    gateway: Mapped[str | None] = mapped_column(ForeignKey("gateways.id"), index=True)
+    machine_id: Mapped[str | None] = mapped_column(ForeignKey("machines.id"), index=True)
+    # Null while data has come for the point, but no settings. Its gateway is then not told any, and sends its own.
+    nameplate: Mapped[Nameplate | None] = mapped_column(Document(Nameplate))
+    model: Mapped[str | None]
+    repairs: Mapped[int] = mapped_column(default=0)
+    repaired: Mapped[float | None]
+    captures: Mapped[int] = mapped_column(default=0)
+    retired: Mapped[float | None]
+    # As last heard.
+    last_state: Mapped[State | None] = mapped_column("state")
+    last_zone: Mapped[Zone | None] = mapped_column("iso_zone")
+    fault: Mapped[str | None]
+    level: Mapped[Level | None]
+    unchanged: Mapped[bool | None]
+    last_seen: Mapped[float | None]
+    silent_at: Mapped[float | None]
+    diagnosis: Mapped[Diagnosis | None] = mapped_column(Document(Diagnosis), deferred=True)
+
+    machine: Mapped[Machine | None] = relationship(lazy="selectin")
+    open_alarms: Mapped[list["Alarm"]] = relationship(
+        primaryjoin="and_(Alarm.point == Point.id, Alarm.ended.is_(None), Alarm.closed.is_(None))",
+        order_by="Alarm.raised",
+        viewonly=True,
+    )
+
+    @property
+    def state(self) -> State | Literal["silent"]:
+        """Silence overrides what was last heard."""
+        return self.last_state if self.last_state and (self.silent_at or 0) >= time.time() else "silent"
+
+    @property
+    def iso_zone(self) -> Zone | None:
+        return None if self.state == "silent" else self.last_zone
+
+    @property
+    def settings(self) -> PointSettings:
+        own = {"name": self.name, "machine": self.machine.name if self.machine else None, "model": self.model}
+        return PointSettings.model_construct(**vars(self.nameplate or Nameplate()), **own)  # type: ignore[arg-type]
+
+    @property
+    def place(self) -> Place:
+        machine = self.machine.description if self.machine else train.Machine()
+        return Place(nameplate=self.nameplate or Nameplate(), machine=machine)
+
+    @property
+    def specimen(self) -> Specimen:
+        return Specimen(repairs=self.repairs, since=self.repaired)
+
+
+class FormerGateway(Row):
+    """It may still deliver what it has spooled of the point."""
+
+    __tablename__ = "former_gateways"
+    gateway: Mapped[str] = mapped_column(ForeignKey("gateways.id"), primary_key=True)
+    point: Mapped[str] = mapped_column(ForeignKey("points.id"), primary_key=True)
+
+
+class Reading(Row):
+    __tablename__ = "readings"
+    __table_args__: ClassVar = {"sqlite_with_rowid": False}  # type: ignore[misc]
+    point: Mapped[str] = mapped_column(ForeignKey("points.id"), primary_key=True)
+    time: Mapped[float] = mapped_column(primary_key=True)
+    id: Mapped[int] = mapped_column(BigInteger, primary_key=True, autoincrement=False)
+    state: Mapped[State]
+    diagnoses: Mapped[int]
+    fault: Mapped[str | None]
+    level: Mapped[Level | None]
+    unit: Mapped[Unit | None]
+    iso_zone: Mapped[Zone | None]
+    rpm: Mapped[float | None]
+    rms: Mapped[float | None]
+    peak: Mapped[float | None]
+    kurtosis: Mapped[float | None]
+    velocity_rms: Mapped[float | None]
+    received: Mapped[float | None]
+    scores: Mapped[dict[str, float]] = mapped_column(JSON().with_variant(JSONB(), "postgresql"))
+    axes: Mapped[list[AxisLevels]] = mapped_column(Document(list[AxisLevels]))
+
+
+class Alarm(Row):
+    __tablename__ = "alarms"
+    # No condition is open twice.
+    __table_args__ = (
+        Index(
+            "one_live_alarm", "point", "condition_key", unique=True, sqlite_where=_IS_LIVE, postgresql_where=_IS_LIVE
+        ),
+    )
+    id: Mapped[Key]
+    point: Mapped[str | None] = mapped_column(ForeignKey("points.id"), index=True)
+    gateway: Mapped[str | None] = mapped_column(ForeignKey("gateways.id"))
+    # The point's count when it was raised, which tells the specimen.
+    repairs: Mapped[int | None]
+    kind: Mapped[AlarmKind]
+    component: Mapped[str | None]
+    fault: Mapped[str | None]
+    condition_key: Mapped[str] = mapped_column(server_default="")
+    level: Mapped[Level] = mapped_column(server_default="plan")
+    reason: Mapped[str]
+    raised: Mapped[float] = mapped_column(index=True)
+    # When its condition was over. Until then it is live, closed or not. People see `cleared`, which a closing freezes.
+    ended: Mapped[float | None]
+    cleared: Mapped[float | None]
+    acknowledged: Mapped[float | None]
+    acknowledged_by: Mapped[str | None] = _person()
+    closed: Mapped[float | None] = mapped_column(index=True)
+    closed_by: Mapped[str | None] = _person()
+    finding: Mapped[str | None]
+
+    @property
+    def condition(self) -> Condition:
+        return Condition(kind=self.kind, component=self.component, fault=self.fault)
+
+    @condition.setter
+    def condition(self, new: Condition) -> None:
+        self.kind, self.component, self.fault, self.condition_key = new.kind, new.component, new.fault, new.key
+
+
+class Comment(Row):
+    __tablename__ = "comments"
+    id: Mapped[Key]
+    alarm: Mapped[str] = mapped_column(ForeignKey("alarms.id"), index=True)
+    time: Mapped[float]
+    author: Mapped[str] = _person()
+    text: Mapped[str]
+
+
+class Evidence(Row):
+    """A recording that was known to belong to an alarm before that was closed. It may still be in a gateway's spool."""
+
+    __tablename__ = "evidence"
+    alarm: Mapped[str] = mapped_column(ForeignKey("alarms.id"), primary_key=True)
+    recording: Mapped[str] = mapped_column(primary_key=True, index=True)
+
+
+class Recording(Row):
+    __tablename__ = "recordings"
+    __table_args__ = (Index("recordings_by_point", "point", "time"), Index("recordings_by_time", "time"))
+    id: Mapped[str] = mapped_column(primary_key=True)
+    name: Mapped[str | None]
+    point: Mapped[str | None] = mapped_column(ForeignKey("points.id"))
+    time: Mapped[float]
+    received: Mapped[float] = mapped_column(index=True)
+    cause: Mapped[str]
+    sample_rate: Mapped[float]
+    channels: Mapped[list[str]] = mapped_column(JSON(none_as_null=True))
+    samples: Mapped[int]
+    unit: Mapped[str | None]
+    rpm: Mapped[float | None]
+    bearing: Mapped[str | None]
+    machine_class: Mapped[str | None]
+    specimen: Mapped[str | None]
+    condition: Mapped[str | None]
+    state: Mapped[State | None]
+    label: Mapped[str | None] = mapped_column(index=True)
+    fault: Mapped[str | None]
+    labelled_by: Mapped[str | None]
+    held_out: Mapped[bool | None]
+    # The bulky ones are loaded on request.
+    diagnosis: Mapped[Diagnosis | None] = mapped_column(Document(Diagnosis), deferred=True)
+    speed: Mapped[list[float] | None] = mapped_column(JSON(none_as_null=True), deferred=True)
+    place: Mapped[Place | None] = mapped_column(Document(Place), deferred=True)
+
+    alarm: Mapped[str | None] = column_property(
+        select(func.min(Evidence.alarm)).where(Evidence.recording == id).correlate_except(Evidence).scalar_subquery()
+    )
+
+
+class Model(Row):
+    __tablename__ = "models"
+    name: Mapped[Key]
+    newest: Mapped[int]
+    active: Mapped[int | None]
+
+
+class Job(Row):
+    __tablename__ = "jobs"
+    id: Mapped[Key]
+    model: Mapped[str]
+    state: Mapped[JobState] = mapped_column(index=True)
+    request: Mapped[JobRequest] = mapped_column(Document(JobRequest))
+    created: Mapped[float]
+    created_by: Mapped[str] = _person()
+    attempt: Mapped[int]
+    heartbeat: Mapped[float]
+    progress: Mapped[JobProgress | None] = mapped_column(Document(JobProgress))
+    finished: Mapped[float | None]
+    message: Mapped[str | None]
+    version: Mapped[int | None]
+
+
+class Version(Row):
+    __tablename__ = "versions"
+    model: Mapped[str] = mapped_column(ForeignKey("models.name"), primary_key=True)
+    version: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    digest: Mapped[str]
+    created: Mapped[float]
+    created_by: Mapped[str] = _person()
+    card: Mapped[Card] = mapped_column(Document(Card))
+    job: Mapped[str | None] = mapped_column(ForeignKey("jobs.id"))
+    # The version that was active before it.
+    replaced: Mapped[int | None]
+    settings: Mapped[VersionSettings | None] = mapped_column(Document(VersionSettings))
+    # The label that each training recording had.
+    recordings: Mapped[dict[str, str] | None] = mapped_column(JSON(none_as_null=True))
+    comparison: Mapped[Comparison | None] = mapped_column(Document(Comparison))
+
+
+class Pin(Row):
+    __tablename__ = "pins"
+    __table_args__ = (ForeignKeyConstraint(["model", "version"], ["versions.model", "versions.version"]),)
+    model: Mapped[Key]
+    gateway: Mapped[str] = mapped_column(ForeignKey("gateways.id"), primary_key=True)
+    version: Mapped[int]
+
+
+class Notification(Row):
+    __tablename__ = "notifications"
+    id: Mapped[Key]
+    target: Mapped[str]
+    title: Mapped[str]
+    body: Mapped[str]
+    attempts: Mapped[int]
+    due: Mapped[float] = mapped_column(index=True)

@@ -9,8 +9,9 @@ import numpy as np
 
 from brinell.errors import InputError
 from brinell.files.manifest import read_manifest
-from brinell.machine.bearing import LabelFault
 from brinell.measure.screening import bridge_gaps, screen
+from brinell.models.bundle import MODEL_LABELLED
+from brinell.modes import LabelFault
 from brinell.recording import Recording
 
 MAX_WINDOWS = 120
@@ -31,12 +32,17 @@ class Example:
     specimen: str | None = None
     condition: str | None = None
     channel_choice: str | None = None
+    labelled_by: str | None = None
     starts: np.ndarray = field(default_factory=lambda: np.zeros(0, int))
     """First sample of each window; `prepare` sets it."""
     rows: np.ndarray | None = None
     """The windows in use, if not all. Only the paper's split deals out single windows."""
     is_clipped: bool = False
     """`prepare` sets it, since downsampling hides it."""
+
+    @property
+    def is_model_labelled(self) -> bool:
+        return MODEL_LABELLED in (self.labelled_by or "")
 
     @property
     def used_starts(self) -> np.ndarray:
@@ -60,7 +66,17 @@ def load_examples(manifest: Path) -> list[Example]:
             log.warning("%s: %s", row.place, remark)
         said.update(recording.remarks)
         examples.append(
-            Example(row.place, recording, row.label, row.fault, row.bearing, row.specimen, row.condition, row.channels)
+            Example(
+                row.place,
+                recording,
+                row.label,
+                row.fault,
+                row.bearing,
+                row.specimen,
+                row.condition,
+                row.channels,
+                row.labelled_by,
+            )
         )
     return examples
 

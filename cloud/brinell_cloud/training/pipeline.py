@@ -8,8 +8,9 @@ import numpy as np
 
 from brinell.files.contents import channel_list
 from brinell.methods.extractor import Extractor
-from brinell.models.bundle import CLIPPED_SHARE, Bundle, ModelCard, Score, SelfTest
+from brinell.models.bundle import CLIPPED_SHARE, HEALTHY_LABELS, MODEL_LABELLED, Bundle, ModelCard, Score, SelfTest
 from brinell.models.familiarity import Familiarity, distance, outline
+from brinell.modes import NO_FAULT
 from brinell_cloud.training.classifier import Classifier, verified_self_tests
 from brinell_cloud.training.examples import Example, label_faults
 from brinell_cloud.training.features import FeatureCache, Table
@@ -52,7 +53,6 @@ def bundle(fitted: Fitted, name: str, seed: int, score: Score) -> Bundle:
     classifier = fitted.classifier
     choices = {example.channel_choice for example in fitted.examples}
     choice = choices.pop() if len(choices) == 1 else None
-    clipped = float(np.mean([example.is_clipped for example in fitted.examples]))
     card = ModelCard(
         name=name,
         version=1,
@@ -62,7 +62,7 @@ def bundle(fitted: Fitted, name: str, seed: int, score: Score) -> Bundle:
         feature_mask=classifier.mask.tolist(),
         c_best=classifier.c_best,
         sigma_best=classifier.sigma_best,
-        parameters=classifier.parameters | ({CLIPPED_SHARE: round(clipped, 3)} if clipped else {}),
+        parameters=classifier.parameters | _about_the_data(fitted.examples),
         calibration=classifier.calibration,
         labels=fitted.labels,
         faults=label_faults(fitted.examples),
@@ -98,6 +98,16 @@ def _with_crops(
         np.r_[table.labels, crops.labels],
         np.r_[table.folds, np.full(len(crops.labels), -1)],
     )
+
+
+def _about_the_data(examples: Sequence[Example]) -> dict[str, float | str]:
+    facts: dict[str, float | str] = {}
+    if clipped := float(np.mean([example.is_clipped for example in examples])):
+        facts[CLIPPED_SHARE] = round(clipped, 3)
+    healthy = [example for example in examples if example.fault == NO_FAULT]
+    if healthy and all(example.is_model_labelled for example in healthy):
+        facts[HEALTHY_LABELS] = MODEL_LABELLED
+    return facts
 
 
 def _familiarity(examples: Sequence[Example], window: int) -> Familiarity:

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.manifold import TSNE
 
 from brinell.dsp.spectra import fault_frequency_ratio
-from brinell.machine.bearing import Bearing
+from brinell.machine.bearing import PARTS, Bearing
 from brinell.methods.fmd_dbn import FmdDbn
 from brinell.report.figures import Figure, figure, rounded
 from brinell.report.pages import environment
@@ -62,9 +62,9 @@ def _fault_frequency_ratios(trial: Trial) -> dict[str, list[float]]:
     """For `fmd-dbn`: each faulty label's ratio in the input and in the chosen mode, over a few test windows."""
     extractor, ratios = trial.fitted.extractor, defaultdict(list)
     for example in trial.test:
-        rpm, fault = example.recording.rpm, example.fault
-        if isinstance(extractor, FmdDbn) and rpm and example.bearing and fault and fault != "none":
-            frequency = Bearing.parse(example.bearing).order(fault) * rpm / 60 / extractor.sample_rate
+        rpm, part = example.recording.rpm, next((part for part in PARTS if part == example.fault), None)
+        if isinstance(extractor, FmdDbn) and rpm and example.bearing and part:
+            frequency = Bearing.parse(example.bearing).order(part) * rpm / 60 / extractor.sample_rate
             for start in example.used_starts[:5]:
                 channel = extractor.centred_window(example.recording.samples, start)[0]
                 ratios[example.label].append(

@@ -50,7 +50,12 @@ def check(
     print(f"{path} is valid: gateway {config.gateway}, broker {config.mqtt.host}:{config.mqtt.port}, cloud {cloud}.")
     print(printable(f"Listens to: {', '.join(sensor.filter for sensor in (*config.sensors, NATIVE))}"))
     for name in config.points:
-        print(printable(f"Point {name}: {config.seed(name).model_dump_json(exclude_defaults=True)}"))
+        orders = config.first_orders(name)
+        print(printable(f"Point {name}: {orders.settings.model_dump_json(exclude_defaults=True)}"))
+        if shaft := orders.place.shaft:
+            speed = f"{rpm:.5g} rpm" if (rpm := orders.place.rpm) else "no nominal speed"
+            bearings = ", ".join(orders.place.designations.values()) or "none given"
+            print(printable(f"  On shaft {shaft.name}, at {speed}; bearings: {bearings}."))
     if message:
         print(printable(_decoded(config, message.read_bytes(), topic)))
 

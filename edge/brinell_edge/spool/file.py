@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 
 from brinell.errors import InputError
 
-FORMAT = 1
+# The tables of format 1 are the same, but not what they hold.
+FORMAT = 2
 _ROW_BYTES = 48
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS items (
@@ -53,7 +54,7 @@ class SpoolFile:
             self._db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL")
             if (found := self._one("PRAGMA user_version")) > FORMAT:
                 raise InputError(f"the spool in {path.parent} was written by a newer Brinell; upgrade this one")
-            if found < FORMAT:  # Otherwise nothing is written, so that it opens on a full disk.
+            if not found:  # Otherwise nothing is written, so that it opens on a full disk.
                 self._db.executescript(f"{_SCHEMA} PRAGMA user_version = {FORMAT};")
             self.count, self.size = self._db.execute(
                 "SELECT count(*), coalesce(sum(length(body) + ?), 0) FROM items", [_ROW_BYTES]
@@ -96,6 +97,8 @@ class SpoolFile:
 
     def remember(self, memory: dict[str, str]) -> None:
         self._db.executemany("REPLACE INTO memory VALUES (?, ?)", memory.items())
+        if memory and self._one("PRAGMA user_version") < FORMAT:  # From here on, an older release must refuse it.
+            self._db.execute(f"PRAGMA user_version = {FORMAT}")
 
     def oldest(self, rank: Rank, limit: int, after: int, without: Collection[int]) -> dict[int, Item]:
         listed = self._db.execute("SELECT id FROM items WHERE rank = ? AND id > ? ORDER BY id", (rank, after))

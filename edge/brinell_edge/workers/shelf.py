@@ -6,7 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from brinell.errors import BundleError, InputError
-from brinell.messages.uplink import DesiredModel, RunningModel
+from brinell.messages.desired import DesiredModel
+from brinell.messages.uplink import RunningModel
 from brinell.models.bundle import Bundle
 from brinell.models.runtime import Model, load_model
 from brinell.storage import write_atomically

@@ -13,15 +13,20 @@ import typer
 from brinell import extras
 from brinell.cli.main import complain, mention, new_app, printable
 from brinell.cli.options import Channels, Json, Rpm, SampleRate, Scale, Unit
+from brinell.detectors import DETECTORS
 from brinell.diagnosis.advice import advice, headline
 from brinell.diagnosis.schema import Diagnosis
-from brinell.diagnosis.verdict import diagnose_source, learn_baseline
+from brinell.diagnosis.verdict import examine, learn_baseline
+from brinell.diagnosis.witnesses import Witnesses
 from brinell.errors import InputError, validated
 from brinell.files.contents import listing
 from brinell.files.folders import look_in
+from brinell.files.machine import read_machine
 from brinell.files.read import Source, open_recording
-from brinell.machine.bearing import PARTS
-from brinell.machine.nameplate import MachineClass, Nameplate
+from brinell.machine.nameplate import Nameplate
+from brinell.machine.place import Place
+from brinell.machine.train import Machine
+from brinell.machine.zones import MachineClass
 from brinell.models.runtime import load_model
 from brinell.spreadsheet import to_csv
 from brinell.storage import check_writable, write_atomically
@@ -29,7 +34,7 @@ from brinell.wording import as_flag, worded
 
 app = new_app()
 _M_ARENA_MAX = -8
-_COLOURS = {"fault": "red", "unfamiliar": "yellow", "bad_signal": "magenta", "normal": "green"}
+_COLOURS = {"fault": "red", "suspect": "yellow", "unfamiliar": "yellow", "bad_signal": "magenta", "normal": "green"}
 
 
 @app.command()
@@ -50,6 +55,15 @@ def diagnose(
         str | None, typer.Option(metavar="B", help="A name such as 6205, a geometry, or orders.")
     ] = None,
     machine_class: Annotated[MachineClass | None, typer.Option(help="For the ISO 20816 zone.")] = None,
+    axes: Annotated[
+        str | None, typer.Option(metavar="HVA", help="A letter for each channel: horizontal, vertical or axial.")
+    ] = None,
+    machine: Annotated[
+        Path | None, typer.Option(metavar="machine.toml", help="Its shafts, their speeds and their bearings.")
+    ] = None,
+    shaft: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The machine's shaft that the sensor is on.")
+    ] = None,
     baseline: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="The same point when healthy.")] = None,
     as_json: Json = False,
     csv: Annotated[Path | None, typer.Option(metavar="OUT.csv", help="Write a row for each file.")] = None,
@@ -70,7 +84,10 @@ def diagnose(
         machine_class=machine_class,
         tachometer=tachometer,
         pulses_per_turn=pulses_per_turn,
+        axes=axes,
+        shaft=shaft,
     )
+    place = _place(nameplate, machine)
     loaded = load_model(model) if model else None
     paths = list(_expand(files, skip=csv))
     for output in filter(None, (csv, report)):
@@ -83,13 +100,14 @@ def diagnose(
         source = source.worded(as_flag)
         return replace(source, rpm=None, speed=None) if rpm or rpm_range else source
 
-    normal = learn_baseline(map(opened, _expand(baseline)), nameplate) if baseline else None
+    normal = learn_baseline(map(opened, _expand(baseline)), place) if baseline else None
+    witnesses = Witnesses(place, loaded, normal, must_fit=frozenset({"tachometer", "axes", "model"}))
     rows: list[list[object]] = []
     failed = False
     for path in paths:
         try:
             source = opened(path)
-            found = diagnose_source(source, nameplate, model=loaded, baseline=normal)
+            found = examine(source, witnesses).diagnosis
         except InputError as error:
             complain(error if path.name in str(error) else f"{path.name}: {error}")
             rows.append([str(path), "error", *[None] * (len(_COLUMNS) - 3), worded(str(error), as_flag)])
@@ -100,12 +118,20 @@ def diagnose(
         )
         rows.append(_row(path, found))
         if page:
-            page.add(source, nameplate, found)
+            page.add(source, place, found)
     if csv:
         write_atomically(csv, to_csv(_COLUMNS, rows))
     if report and page and page.sections:
         write_atomically(report, page.render())
     sys.exit(2 if failed else 0)
+
+
+def _place(nameplate: Nameplate, machine: Path | None) -> Place:
+    if nameplate.shaft and not machine:
+        raise InputError("--shaft names a shaft of a machine; give its description with --machine")
+    place = Place(nameplate=nameplate, machine=read_machine(machine) if machine else Machine())
+    place.require_shaft("--shaft")
+    return place
 
 
 def _expand(paths: list[Path], skip: Path | None = None) -> Iterator[Path]:
@@ -122,12 +148,13 @@ def _expand(paths: list[Path], skip: Path | None = None) -> Iterator[Path]:
 
 
 def _verdict(path: Path, found: Diagnosis) -> str:
-    title = typer.style(headline(found), fg=_COLOURS.get(found.state), bold=True)
+    title = typer.style(printable(headline(found)), fg=_COLOURS.get(found.state), bold=True)
     lines = [f"  - {reason}" for reason in found.reasons]
     for level in found.indicators:
         velocity = "" if level.velocity_rms is None else f", velocity {level.velocity_rms:.2f} mm/s"
+        direction = f" ({level.direction})" if level.direction else ""
         lines.append(
-            f"  {level.channel}: RMS {level.rms:.3g}{f' {found.unit}' if found.unit else ''}, "
+            f"  {level.channel}{direction}: RMS {level.rms:.3g}{f' {found.unit}' if found.unit else ''}, "
             f"crest factor {level.crest_factor:.1f}, kurtosis {level.kurtosis:.1f}"
             f"{velocity}{f', ISO zone {level.iso_zone}' if level.iso_zone else ''}"
         )
@@ -135,6 +162,7 @@ def _verdict(path: Path, found: Diagnosis) -> str:
     return f"{printable(str(path))}: {title}{speed}\n" + printable("\n".join([*lines, f"  {advice(found)}\n"]))
 
 
+_SCORED = [name for detector in DETECTORS for name in detector.modes]
 _COLUMNS = [
     "file",
     "state",
@@ -142,7 +170,7 @@ _COLUMNS = [
     "rpm",
     "label",
     "confidence",
-    *PARTS,
+    *_SCORED,
     "rms",
     "unit",
     "velocity_rms",
@@ -154,6 +182,6 @@ _COLUMNS = [
 def _row(path: Path, found: Diagnosis) -> list[object]:
     return [
         *(str(path), found.state, found.fault, found.rpm, found.label, found.confidence),
-        *map(found.scores.get, PARTS),
+        *map(found.scores.get, _SCORED),
         *(found.worst("rms"), found.unit, found.worst("velocity_rms"), found.iso_zone, " ".join(found.reasons)),
     ]

@@ -1,11 +1,13 @@
 """A diagnosis in a technician's words: what it is, and what to do about it."""
 
-from brinell.diagnosis.reasons import PART_NAMES
+from brinell.diagnosis.explain import subject
 from brinell.diagnosis.schema import Diagnosis, State
+from brinell.modes import mode
 
 STATE_NAMES: dict[State, str] = {
     "normal": "Normal",
     "fault": "Fault",
+    "suspect": "Suspect",
     "unfamiliar": "Unfamiliar",
     "inconclusive": "Inconclusive",
     "stopped": "Stopped",
@@ -13,22 +15,33 @@ STATE_NAMES: dict[State, str] = {
 }
 _ADVICE: dict[State, str] = {
     "normal": "No action is needed for the bearing.",
-    "fault": "Confirm with a second measurement, check the lubrication, watch the trend and plan a replacement.",
+    "suspect": "Measure again soon, and watch the trend.",
     "unfamiliar": "Look at the machine: something differs, but no part of the bearing can be named.",
     "inconclusive": "This is not a clean bill of health. Supply what is missing, or measure again.",
     "stopped": "Measure again while the machine runs.",
     "bad_signal": "Check the sensor, its mounting and its cable, then measure again.",
 }
 _ZONE_ADVICE = {
-    "C": " The overall vibration (ISO zone C) is too high for long running.",
-    "D": " The overall vibration (ISO zone D) is high enough to do damage: act now.",
+    "C": "The overall vibration (ISO zone C) is too high for long running.",
+    "D": "The overall vibration (ISO zone D) is high enough to do damage: act now.",
 }
+_RISEN_ADVICE = "The vibration is many times its baseline: act now."
 
 
 def headline(diagnosis: Diagnosis) -> str:
-    parts = " and ".join(PART_NAMES[part] for part in diagnosis.faults)
-    return f"Fault: {parts}" if diagnosis.state == "fault" else STATE_NAMES[diagnosis.state]
+    name = STATE_NAMES[diagnosis.state]
+    if diagnosis.state == "inconclusive" and diagnosis.is_unchanged:
+        return f"{name}, but unchanged"
+    certainty = "clear" if diagnosis.state == "fault" else "suspect"
+    subjects = [subject(found.mode, found.component) for found in diagnosis.findings if found.certainty == certainty]
+    # A diagnosis that release 0.1.0 made has faults, but no findings.
+    subjects = subjects or [mode(fault).title for fault in diagnosis.faults]
+    return f"{name}: {' and '.join(subjects)}" if subjects else name
 
 
 def advice(diagnosis: Diagnosis) -> str:
-    return _ADVICE[diagnosis.state] + _ZONE_ADVICE.get(diagnosis.iso_zone or "", "")
+    said = [mode(fault).advice for fault in diagnosis.faults] or [_ADVICE.get(diagnosis.state, "")]
+    said.append(_ZONE_ADVICE.get(diagnosis.iso_zone or "", ""))
+    if diagnosis.level == "act" and diagnosis.iso_zone != "D":
+        said.append(_RISEN_ADVICE)
+    return " ".join(dict.fromkeys(filter(None, said)))

@@ -3,16 +3,13 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
+from typing import Any
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, field_validator
 
 from brinell.dsp.envelope import USABLE
-from brinell.machine.bearing import PARTS, Part
-from brinell.measure.families import Findings
-from brinell.measure.quality import Signal
-from brinell.units import SCALES
+from brinell.measure.signal import Signal
 
 DEFAULT_RECORDINGS = 20
 SPEED_RANGE = 0.05
@@ -23,6 +20,19 @@ DEVIATIONS, RISE, FALL = 5.0, 3.0, 10.0
 EARLY_RISE = 1.0
 # This far below the usual level, on every channel, the machine is off.
 STANDSTILL = 18.0
+# A mode has grown when its size is this many deviations above the usual.
+GROWN = 3.0
+# The least deviation of a band in dB and of a mode's size; and the rise of each while learning that counts as growth.
+_LEAST_LEVEL_SPREAD, _LEVEL_GROWTH = 0.1, 1.5
+_LEAST_SIZE_SPREAD, _SIZE_GROWTH = 0.005, 0.05
+# It takes this many observations to see a trend, and a rank correlation with time above the second.
+_ENOUGH_FOR_A_TREND, _STEADY_RISE = 8, 0.6
+# From the median absolute deviation, and from the median step between neighbours, to a normal distribution's deviation.
+_FROM_DEVIATIONS, _FROM_STEPS = 1.4826, 1.05
+# A sample rate within this share is the same sensor's.
+_SAME_RATE = 0.02
+# The order in which release 0.1.0 listed the sizes.
+_LISTED_SIZES = ("inner_race", "outer_race", "ball", "cage")
 # Band edges as shares of the usable spectrum.
 _EDGES = np.array([0, 1 / 48, 1 / 24, *np.arange(1, 13) / 12])
 
@@ -34,9 +44,17 @@ class Observation(BaseModel):
 
     levels: list[list[float] | None]
     """For each channel, in dB: each band's power, then the kurtosis. None if the channel was set aside."""
-    shares: list[float]
-    """For each part, the root of the share of the vibration that is modulated at its rate."""
+    shares: dict[str, float]
+    """The size of each mode that was tested."""
     recording: str | None = None
+
+    @field_validator("shares", mode="before")
+    @classmethod
+    def _by_name(cls, shares: Any) -> Any:
+        """Release 0.1.0 stored a list, with 0 for a part that was not tested."""
+        if isinstance(shares, list):
+            return {name: share for name, share in zip(_LISTED_SIZES, shares, strict=True) if share}
+        return shares
 
 
 @dataclass(frozen=True)
@@ -47,7 +65,7 @@ class Comparison:
     departed: bool
     risen: bool
     """Some band is above its usual level, if only a little."""
-    grown: list[Part]
+    grown: list[str]
     usual_rms: float
     """Of the strongest channel, in m/s^2 if the unit is known."""
 
@@ -73,12 +91,32 @@ class Normal(BaseModel):
         for row in range(self.channels):
             history = [seen.levels[row] for seen in self.observations if seen.levels[row]]
             if 2 * len(history) >= len(self.observations):
-                table[:, row] = _centre_and_spread(np.array(history), 0.1, 1.5)
+                table[:, row] = _centre_and_spread(np.array(history), _LEAST_LEVEL_SPREAD, _LEVEL_GROWTH)
         return table[0], table[1]
 
     @cached_property
-    def _shares(self) -> tuple[np.ndarray, np.ndarray]:
-        return _centre_and_spread(np.array([seen.shares for seen in self.observations]), 0.005, 0.05)
+    def _size_limits(self) -> dict[str, float]:
+        """For each mode that was tested in most of the observations, the size above which it has grown."""
+        limits = {}
+        for name in {name for seen in self.observations for name in seen.shares}:
+            history = [seen.shares[name] for seen in self.observations if name in seen.shares]
+            if 2 * len(history) >= len(self.observations):
+                usual, scatter = _centre_and_spread(np.array(history), _LEAST_SIZE_SPREAD, _SIZE_GROWTH)
+                limits[name] = float(usual + GROWN * scatter)
+        return limits
+
+    def distance(self, other: "Normal") -> float:
+        """Between their speeds, as a share; infinite if they are not the same sensor's."""
+        is_same_sensor = (self.channels, self.has_unit) == (other.channels, other.has_unit)
+        if not is_same_sensor or abs(self.sample_rate / other.sample_rate - 1) > _SAME_RATE:
+            return math.inf
+        if self.rpm and other.rpm:
+            return abs(math.log(self.rpm / other.rpm))
+        return 0 if self.rpm == other.rpm else math.inf
+
+    def holding(self, observations: list[Observation]) -> "Normal":
+        """Built anew, since a copy would keep what was worked out from the old observations."""
+        return Normal(**{name: getattr(self, name) for name in Normal.model_fields} | {"observations": observations})
 
     @cached_property
     def rms(self) -> np.ndarray:
@@ -91,7 +129,7 @@ class Normal(BaseModel):
         return [name for name, rms in zip(signal.recording.channels, usual, strict=True) if math.isnan(rms)]
 
     def is_standstill(self, signal: Signal) -> bool:
-        shares = signal.moments.rms * unit_scale(signal) / self.rms[signal.rows]
+        shares = signal.moments.rms * signal.unit_scale / self.rms[signal.rows]
         shares = shares[np.isfinite(shares)]
         return bool(len(shares) and shares.max() < 10 ** (-STANDSTILL / 20))
 
@@ -106,13 +144,12 @@ class Normal(BaseModel):
         channel, band = np.unravel_index(excess.argmax(), excess.shape)
         edges = _EDGES * USABLE * self.sample_rate / 2
         where = "kurtosis" if band == len(edges) - 1 else f"level at {edges[band]:,.0f}-{edges[band + 1]:,.0f} Hz"
-        usual, scatter = self._shares
         return Comparison(
             change=float(change[channel, band]),
             where=f"{where} on channel {channels[rows[channel]]}",
             departed=bool(excess.max() > 1),
             risen=bool((change > np.maximum(DEVIATIONS * spread, EARLY_RISE)).any()),
-            grown=[part for part, grew in zip(PARTS, seen.shares > usual + 3 * scatter, strict=True) if grew],
+            grown=[name for name, size in seen.shares.items() if size > self._size_limits.get(name, math.inf)],
             usual_rms=float(self.rms[rows].max()),
         )
 
@@ -129,7 +166,7 @@ class Baseline(BaseModel):
         return sum(len(normal.observations) for normal in self.ranges)
 
     def normal_for(self, signal: Signal, rpm: float | None) -> Normal:
-        """The nearest range that fits, or a new one that `learn` will keep."""
+        """The nearest range that fits, or a new one that has no observations."""
         recording = signal.recording
         blank = Normal(
             rpm=rpm,
@@ -138,22 +175,27 @@ class Baseline(BaseModel):
             has_unit=recording.unit is not None,
             needed=self.needed,
         )
+        place = self._place_of(blank)
+        return blank if place is None else self.ranges[place]
 
-        def distance(normal: Normal) -> float:
-            same_sensor = (normal.channels, normal.has_unit) == (blank.channels, blank.has_unit)
-            if not same_sensor or abs(normal.sample_rate / blank.sample_rate - 1) > 0.02:
-                return math.inf
-            return abs(math.log(normal.rpm / rpm)) if normal.rpm and rpm else 0 if normal.rpm == rpm else math.inf
+    def lesson(self, normal: Normal, seen: Observation) -> Normal | None:
+        """What `after` takes, or None if there is nothing more to learn for that range."""
+        is_full = not normal.observations and len(self.ranges) >= MAX_RANGES
+        return None if self.frozen or normal.ready or is_full else normal.holding([seen])
 
-        nearest = min(self.ranges, key=distance, default=blank)
-        return nearest if distance(nearest) <= SPEED_RANGE else blank
+    def after(self, lessons: list[Normal]) -> "Baseline":
+        """As it is once it has learned them. This one is not changed."""
+        taught = self.model_copy(update={"ranges": list(self.ranges)})
+        for lesson in lessons:
+            place = taught._place_of(lesson)
+            if place is None and len(taught.ranges) < MAX_RANGES:
+                taught.ranges.append(lesson)
+            elif place is not None and not (normal := taught.ranges[place]).ready:
+                taught.ranges[place] = normal.holding(normal.observations + lesson.observations)
+        return taught
 
-    def learn(self, normal: Normal, seen: Observation) -> None:
-        if not normal.observations:
-            if len(self.ranges) >= MAX_RANGES:
-                return
-            self.ranges.append(normal)
-        normal.observations.append(seen)
+    def learn(self, lessons: list[Normal]) -> None:
+        self.ranges = self.after(lessons).ranges
 
     def freeze(self) -> None:
         """Stop learning, and judge by what there is."""
@@ -161,30 +203,19 @@ class Baseline(BaseModel):
         for normal in self.ranges:
             normal.needed = len(normal.observations)
 
+    def _place_of(self, other: Normal) -> int | None:
+        distances = [normal.distance(other) for normal in self.ranges]
+        return distances.index(min(distances)) if min(distances, default=math.inf) <= SPEED_RANGE else None
 
-def unit_scale(signal: Signal) -> float:
-    return SCALES[signal.recording.unit] if signal.recording.unit else 1.0
 
-
-def observe(signal: Signal, findings: Findings, recording_id: str | None) -> Observation:
-    frequencies, shares = signal.spectrum
-    below = np.cumsum(shares, axis=1, dtype=np.float64)
-    per_cycle = signal.recording.sample_rate / frequencies[1]
-    bands = np.diff(below[:, (_EDGES * USABLE / 2 * per_cycle).astype(int)], axis=1)
-    power = (bands + 1e-12) * (signal.moments.rms[:, None] * unit_scale(signal)) ** 2
-    channels, lows, highs = np.fromiter(chain(*findings.spectra.bands), float).reshape(-1, 3).T
-    ends = (np.array([lows, highs]) * per_cycle).astype(int)
-    held = np.diff(below[channels.astype(int), ends], axis=0)[0]
-    # In a wide band, a weak part's modulation would be credited with the energy of the whole band.
-    held *= highs - lows < 1.01 * (highs - lows).min(initial=1)
+def observe(signal: Signal, sizes: dict[str, float], recording_id: str | None) -> Observation:
+    bands = np.diff(signal.share_below(_EDGES * USABLE / 2), axis=1)
+    power = (bands + 1e-12) * (signal.moments.rms[:, None] * signal.unit_scale) ** 2
     decibels = (10 * np.log10(np.c_[power, signal.moments.kurtosis])).round(2).tolist()
     by_row = dict(zip(signal.rows, decibels, strict=True))
     return Observation(
         levels=[by_row.get(row) for row in range(signal.width)],
-        shares=[
-            round(math.sqrt((held * findings.parts[p].depths ** 2).max()), 4) if p in findings.parts else 0
-            for p in PARTS
-        ],
+        shares={name: round(size, 4) for name, size in sizes.items()},
         recording=recording_id,
     )
 
@@ -197,11 +228,11 @@ def _centre_and_spread(history: np.ndarray, least_spread: float, growth: float) 
     """
     n = len(history)
     centre = np.median(history, axis=0)
-    spread = 1.4826 * np.median(np.abs(history - centre), axis=0)
-    if n >= 8:
+    spread = _FROM_DEVIATIONS * np.median(np.abs(history - centre), axis=0)
+    if n >= _ENOUGH_FOR_A_TREND:
         earlier, later = np.triu_indices(n, 1)
         start, end = np.median(history[: n // 4], axis=0), np.median(history[-(n // 4) :], axis=0)
-        growing = (np.sign(history[later] - history[earlier]).mean(axis=0) > 0.6) & (end - start > growth)
-        jitter = 1.05 * np.median(np.abs(np.diff(history[: n // 2], axis=0)), axis=0)
+        growing = (np.sign(history[later] - history[earlier]).mean(axis=0) > _STEADY_RISE) & (end - start > growth)
+        jitter = _FROM_STEPS * np.median(np.abs(np.diff(history[: n // 2], axis=0)), axis=0)
         centre, spread = np.where(growing, start, centre), np.where(growing, jitter, spread)
     return centre, np.maximum(spread, least_spread)

@@ -1,151 +1,183 @@
-"""The diagnosis of one stretch of a recording."""
+"""The diagnosis of one stretch of a recording: screen, measure, detect, decide and explain."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass, field, replace
 
-from brinell.diagnosis.baseline import Baseline, observe, unit_scale
-from brinell.diagnosis.evidence import Evidence, find_signatures, with_speed
-from brinell.diagnosis.rule import rule
-from brinell.diagnosis.schema import BaselineStatus, Diagnosis, ModelName, WindowLabel
-from brinell.diagnosis.severity import indicators, rate_severity
+from brinell.detectors import DETECTORS
+from brinell.detectors.bearing import BEARING
+from brinell.detectors.detector import Detection, join
+from brinell.diagnosis.baseline import Baseline, Comparison, Normal, Observation, observe
+from brinell.diagnosis.decide import Evidence, decide
+from brinell.diagnosis.explain import explain
+from brinell.diagnosis.levels import level_of
+from brinell.diagnosis.schema import BaselineStatus, Diagnosis, Indicators, ModelName, State, WindowLabel, faults_among
+from brinell.diagnosis.severity import indicators, rate_severity, unrated
+from brinell.diagnosis.witnesses import Witnesses, unheard
 from brinell.errors import MisfitError, SignalError
-from brinell.machine.nameplate import Nameplate
+from brinell.findings import Unchecked
+from brinell.machine.bearing import Bearing
+from brinell.machine.place import Place
 from brinell.measure import quality
-from brinell.measure.quality import Signal
+from brinell.measure.measurements import Measurements, measure
 from brinell.measure.screening import Screening, bridge_gaps, screen
+from brinell.measure.signal import MIN_SAMPLES, Signal
+from brinell.measure.speed import is_at_rest, with_speed
 from brinell.models.runtime import Model, Opinion
 from brinell.recording import Recording
-
-# A reported speed below this share of the nameplate's is a machine at rest.
-CREEPING = 0.02
-
-
-@dataclass(frozen=True)
-class Witnesses:
-    """What a recording is judged by."""
-
-    nameplate: Nameplate
-    model: Model | None = None
-    baseline: Baseline | None = None
-    learn: bool = False
-    recording_id: str | None = None
 
 
 @dataclass(frozen=True)
 class Judged:
     diagnosis: Diagnosis
-    flaws: list[str]
+    flaws: list[str] = field(default_factory=list)
     """Those of its reasons that say what of the signal was missing or set aside."""
+    lesson: Normal | None = None
+    """What a baseline that is learning may take from it."""
+
+
+@dataclass(frozen=True)
+class _Held:
+    """A recording held against the baseline's range for its speed."""
+
+    baseline: Baseline
+    normal: Normal
+    seen: Observation
+    comparison: Comparison | None
 
 
 def judge(recording: Recording, witnesses: Witnesses) -> Judged:
-    nameplate, model = witnesses.nameplate, witnesses.model
+    """``witnesses`` fit the recording."""
     recording, missing = bridge_gaps(recording)
-    recording = with_speed(recording, nameplate)
+    recording = with_speed(recording, witnesses.place)
     flaws = [f"{missing:,} sample(s) are missing; these gaps were bridged."] if missing else []
-    facts: dict[str, Any] = {
-        "id": witnesses.recording_id,
-        "time": recording.time,
-        "rpm": recording.rpm,
-        "unit": recording.unit,
-        "seconds": recording.seconds,
-        "model": model and ModelName(name=model.card.name, version=model.card.version),
-    }
-    if len(recording) < quality.MIN_SAMPLES:
-        reason = f"The recording is too short: too few samples ({len(recording)}; it takes {quality.MIN_SAMPLES})."
-        return Judged(Diagnosis(state="inconclusive", reasons=[reason], **facts), [])
-    slowest = nameplate.rpm or (nameplate.rpm_range or (0,))[0]
-    if recording.rpm is not None and recording.rpm <= CREEPING * max(slowest, 1):
-        return Judged(Diagnosis(state="stopped", reasons=[f"The speed is {recording.rpm:g} rpm."], **facts), [])
+    judged = _screened(recording, witnesses, flaws)
+    found, model = judged.diagnosis, witnesses.model
+    found.id, found.time, found.unit = witnesses.recording_id, recording.time, recording.unit
+    found.rpm, found.seconds = found.rpm or recording.rpm, recording.seconds
+    found.model = ModelName(name=model.card.name, version=model.card.version) if model else None
+    found.reasons += judged.flaws
+    return judged
 
+
+def unjudged(state: State, reasons: list[str], levels: list[Indicators] | None = None) -> Diagnosis:
+    """Of a recording that no detector got to see."""
+    unchecked = [detector.could_not_check(reasons[0]) for detector in DETECTORS]
+    return Diagnosis(state=state, reasons=reasons, unchecked=unchecked, indicators=levels or [])
+
+
+def _screened(recording: Recording, witnesses: Witnesses, flaws: list[str]) -> Judged:
+    place, model = witnesses.place, witnesses.model
+    if len(recording) < MIN_SAMPLES:
+        reason = f"The recording is too short: too few samples ({len(recording)}; it takes {MIN_SAMPLES})."
+        return Judged(unjudged("inconclusive", [reason]))
+    if is_at_rest(recording, place):
+        return Judged(unjudged("stopped", [f"The speed is {recording.rpm:g} rpm."]))
     screening = screen(recording)
     usable, sound = screening.usable, screening.sound
     if usable and (standstill := _standstill(usable, witnesses.baseline)):
-        levels = indicators(usable, nameplate.machine_class)
-        return Judged(Diagnosis(state="stopped", reasons=[standstill], indicators=levels, **facts), [])
+        return Judged(unjudged("stopped", [standstill], indicators(usable, place)))
     # Something moves. If only channels with a defect show it, the others cannot vouch for the machine.
     if sound and not (screening.defects and quality.find_standstill(sound)):
-        signal = sound
-        flaws += _set_aside(screening, sound)
-    elif model and _takes_whole(model, screening):
-        signal = screening.whole
-        flaws += screening.complaints
-    else:
-        levels = indicators(usable, None) if usable else []
-        return Judged(Diagnosis(state="bad_signal", reasons=screening.complaints, indicators=levels, **facts), [])
-    found = _running(signal, screening, witnesses, facts)
-    found.reasons += flaws
-    return Judged(found, flaws)
+        return _running(measure(sound, place), screening, witnesses, flaws + _set_aside(screening, sound))
+    if model and _takes_whole(model, screening):
+        return _running(measure(screening.whole, place), screening, witnesses, flaws + screening.complaints)
+    unclassed = Place(nameplate=place.nameplate.model_copy(update={"machine_class": None}))
+    return Judged(unjudged("bad_signal", screening.complaints, indicators(usable, unclassed) if usable else []))
 
 
-def _running(signal: Signal, screening: Screening, witnesses: Witnesses, facts: dict[str, Any]) -> Diagnosis:
-    """``signal`` has the sound channels or, for the sake of a model that knows clipping, the clipped ones."""
-    nameplate, recording, is_sound = witnesses.nameplate, signal.recording, signal is screening.sound
-    levels, notes = rate_severity(signal, screening, nameplate.machine_class)
-    findings, unchecked = find_signatures(signal, nameplate)
-    if is_sound:
-        notes += quality.remarks(signal)
-    else:
-        unchecked = unchecked or "A clipped signal cannot rule out a bearing fault."
-    facts = facts | {"indicators": levels, "rpm": findings.rpm or recording.rpm}
-    opinion = None
-    try:
-        if witnesses.model:
-            opinion = _opinion(witnesses.model, screening, facts["rpm"], nameplate)
-            facts["windows"] = [WindowLabel(**vars(window)) for window in opinion.windows]
-            notes += filter(None, [opinion.assumption])
-    except (MisfitError, SignalError) as error:
-        notes.append(f"The model was not used: {error}.")
+def _running(measured: Measurements, screening: Screening, witnesses: Witnesses, flaws: list[str]) -> Judged:
+    """It was measured on the sound channels or, for the sake of a model that knows clipping, on the clipped ones."""
+    place, signal, is_sound = witnesses.place, measured.signal, measured.signal is screening.sound
+    levels, on_severity = rate_severity(measured, screening, place)
+    detection = join(detector.detect(measured, place) for detector in DETECTORS)
+    if not is_sound and all(unchecked.check != BEARING.name for unchecked in detection.unchecked):
+        detection.unchecked.append(BEARING.could_not_check("A clipped signal cannot rule out a bearing fault."))
+    opinion, model_unheard = _ask_model(witnesses, screening, measured.rpm)
+    held = _hold_against_baseline(witnesses, measured, screening, detection) if is_sound else None
 
-    baseline = witnesses.baseline if is_sound else None
-    # The reported speed picks the range where there is one: it does not jitter as an estimate does.
-    normal = baseline.normal_for(signal, recording.rpm or findings.rpm) if baseline else None
-    seen = observe(signal, findings, witnesses.recording_id) if normal else None
-    comparison = normal.compare(seen, screening.whole.recording.channels) if normal and seen and normal.ready else None
-    ruling = rule(Evidence(findings, unchecked, signal.moments.kurtosis.max(), comparison, opinion), recording.channels)
+    evidence = Evidence(place, detection, signal.moments.kurtosis.max(), held.comparison if held else None, opinion)
+    decision = decide(evidence)
+    may_learn = witnesses.is_learning and decision.is_learnable and all(level.iso_zone != "D" for level in levels)
+    lesson = held.baseline.lesson(held.normal, held.seen) if held and may_learn else None
+    status = _status(held, signal, is_learned=lesson is not None) if held else None
+    findings = [
+        finding.model_copy(
+            update={"level": level_of(finding.certainty, levels, status), "score": round(finding.score, 3)}
+        )
+        for finding in decision.findings
+    ]
+    findings.sort(key=lambda finding: finding.gravity, reverse=True)
+    faults = faults_among(findings)
 
-    if baseline and normal and seen:
-        facts["baseline"] = status = BaselineStatus(recordings=len(normal.observations), needed=normal.needed)
-        if normal.ready:
-            notes += [f"Channel {name} has no baseline: it was set aside then." for name in normal.unlearned(signal)]
-        elif baseline.frozen:
-            notes.append("There is no baseline for this speed, rate and set of channels.")
-        else:
-            if witnesses.learn and ruling.learnable and all(channel.iso_zone != "D" for channel in levels):
-                baseline.learn(normal, seen)
-            status.recordings = len(normal.observations)
-            notes.append(
-                f"The baseline for this speed has {status.recordings} of the {status.needed} recordings it needs."
-            )
-        if comparison:
-            status.change, status.departed = comparison.change, comparison.departed
-            status.rms = comparison.usual_rms / unit_scale(signal)
-    # A model that was never shown the failing part has no label for it.
-    if opinion and (not ruling.faults or not opinion.knows or opinion.knows & set(ruling.faults)):
-        facts |= {"label": opinion.label, "confidence": opinion.confidence}
-    return Diagnosis(
-        state=ruling.state,
-        fault=ruling.faults[0] if ruling.faults else None,
-        faults=ruling.faults,
-        scores={part: round(score, 3) for part, score in findings.scores.items()},
-        reasons=ruling.reasons + notes,
-        impact_hz=ruling.impact_hz,
-        **facts,
+    notes = [
+        on_severity,
+        *(quality.remarks(signal) if is_sound else []),
+        opinion and opinion.assumption,
+        *(unchecked.why for unchecked in model_unheard),
+        *(_on_the_baseline(held, status, signal) if held and status else []),
+    ]
+    found = Diagnosis(
+        state=decision.state,
+        rpm=measured.rpm,
+        fault=faults[0] if faults else None,
+        faults=faults,
+        findings=findings,
+        unchecked=[*detection.unchecked, *unrated(levels, on_severity, place), *model_unheard],
+        scores={name: round(score, 3) for name, score in detection.scores.items()},
+        reasons=[*explain(decision, evidence), *filter(None, notes)],
+        indicators=levels,
+        impact_hz=decision.unexplained.hz if decision.unexplained and decision.is_alarming else None,
+        baseline=status,
+        windows=[WindowLabel(**vars(window)) for window in opinion.windows] if opinion else [],
     )
+    if opinion and opinion.could_name(faults):
+        found.label, found.confidence = opinion.label, opinion.confidence
+    return Judged(found, flaws, lesson)
 
 
 def _takes_whole(model: Model, screening: Screening) -> bool:
     """A model needs all its channels, and clipping changes every feature unless training had it too."""
-    fits = model.extractor.channels == len(screening.whole.rows)
-    return fits and screening.is_only_clipped and model.card.knows_clipping
+    return screening.is_only_clipped and model.card.knows_clipping
 
 
-def _opinion(model: Model, screening: Screening, rpm: float | None, nameplate: Nameplate) -> Opinion:
-    whole = screening.whole
-    model.check_fit(len(whole.rows), whole.recording.sample_rate)
+def _ask_model(witnesses: Witnesses, screening: Screening, rpm: float | None) -> tuple[Opinion | None, list[Unchecked]]:
+    if not (model := witnesses.model):
+        return None, []
     if screening.defects and not _takes_whole(model, screening):
-        raise MisfitError("it needs every channel, and one was set aside")
-    return model.classify(replace(whole.recording, samples=whole.samples, rpm=rpm), nameplate.kinematics)
+        return None, [unheard(model, MisfitError("it needs every channel, and one was set aside"))]
+    whole, bearing = screening.whole, witnesses.place.main_bearing
+    try:
+        recording = replace(whole.recording, samples=whole.samples, rpm=rpm)
+        return model.classify(recording, Bearing.parse(bearing) if bearing else None), []
+    except (MisfitError, SignalError) as error:
+        return None, [unheard(model, error)]
+
+
+def _hold_against_baseline(
+    witnesses: Witnesses, measured: Measurements, screening: Screening, detection: Detection
+) -> _Held | None:
+    if not (baseline := witnesses.baseline):
+        return None
+    # The reported speed picks the range where there is one: it does not jitter as an estimate does.
+    normal = baseline.normal_for(measured.signal, measured.signal.recording.rpm or measured.rpm)
+    seen = observe(measured.signal, detection.sizes, witnesses.recording_id)
+    comparison = normal.compare(seen, screening.whole.recording.channels) if normal.ready else None
+    return _Held(baseline, normal, seen, comparison)
+
+
+def _status(held: _Held, signal: Signal, *, is_learned: bool) -> BaselineStatus:
+    status = BaselineStatus(recordings=len(held.normal.observations) + is_learned, needed=held.normal.needed)
+    if comparison := held.comparison:
+        status.change, status.departed = comparison.change, comparison.departed
+        status.rms = comparison.usual_rms / signal.unit_scale
+    return status
+
+
+def _on_the_baseline(held: _Held, status: BaselineStatus, signal: Signal) -> list[str]:
+    if held.normal.ready:
+        return [f"Channel {name} has no baseline: it was set aside then." for name in held.normal.unlearned(signal)]
+    if held.baseline.frozen:
+        return ["There is no baseline for this speed, rate and set of channels."]
+    return [f"The baseline for this speed has {status.recordings} of the {status.needed} recordings it needs."]
 
 
 def _set_aside(screening: Screening, sound: Signal) -> list[str]:

@@ -4,11 +4,13 @@ from typing import Literal
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict
 
-from brinell.machine.bearing import Part
+from brinell.findings import LEVELS, Finding, Level, Unchecked
+from brinell.machine.place import Direction
+from brinell.machine.zones import Zone
+from brinell.modes import ModeName
 
-State = Literal["normal", "fault", "unfamiliar", "inconclusive", "stopped", "bad_signal"]
-Zone = Literal["A", "B", "C", "D"]
-WORST_FIRST: tuple[State, ...] = ("fault", "unfamiliar", "bad_signal", "inconclusive", "normal", "stopped")
+State = Literal["normal", "fault", "suspect", "unfamiliar", "inconclusive", "stopped", "bad_signal"]
+WORST_FIRST: tuple[State, ...] = ("fault", "suspect", "unfamiliar", "bad_signal", "inconclusive", "normal", "stopped")
 
 
 class _Finite(BaseModel):
@@ -26,6 +28,7 @@ class Indicators(_Finite):
     """Of one channel, with its mean removed. RMS and peak are in the recording's unit."""
 
     channel: str
+    direction: Direction | None = None
     rms: float
     peak: float
     crest_factor: float
@@ -34,6 +37,8 @@ class Indicators(_Finite):
     """In mm/s over 10 to 1,000 Hz; null if the unit is unknown."""
     iso_zone: Zone | None = None
     """Where the velocity is only a lower bound, it is C, D or null."""
+    orders: list[float] = []
+    """Velocity in mm/s RMS at once, twice and three times the shaft speed, as far as they could be measured."""
 
 
 class ModelName(BaseModel):
@@ -58,13 +63,17 @@ class Diagnosis(_Finite):
     point: str | None = None
     rpm: float | None = None
     state: State
-    fault: Part | None = None
-    faults: list[Part] = []
+    fault: ModeName | None = None
+    faults: list[ModeName] = []
+    """The modes of the clear findings, gravest first."""
+    findings: list[Finding] = []
+    """Gravest first."""
+    unchecked: list[Unchecked] = []
     label: str | None = None
     confidence: float | None = None
     windows: list[WindowLabel] = []
-    scores: dict[Part, float] = {}
-    """Envelope evidence for each part. From 1 up it is a clear signature."""
+    scores: dict[ModeName, float] = {}
+    """The evidence for each mode that was tested. From 1 up it is a clear signature."""
     reasons: list[str] = []
     indicators: list[Indicators] = []
     model: ModelName | None = None
@@ -82,11 +91,31 @@ class Diagnosis(_Finite):
         return max((channel.iso_zone for channel in self.indicators if channel.iso_zone), default=None)
 
     @property
-    def rank(self) -> tuple[int, float]:
+    def level(self) -> Level | None:
+        """The gravest finding's."""
+        return self.findings[0].level if self.findings else None
+
+    @property
+    def is_unchanged(self) -> bool:
+        """It was held against a complete baseline, and matches it."""
+        return bool(self.baseline and self.baseline.change is not None and not self.is_changed)
+
+    @property
+    def is_changed(self) -> bool:
+        """It has departed from the baseline, or is struck by something that has no name."""
+        return self.impact_hz is not None or bool(self.baseline and self.baseline.departed)
+
+    @property
+    def rank(self) -> tuple[int, int, float]:
         """Sorts the worst first."""
-        return WORST_FIRST.index(self.state), -max(self.scores.values(), default=0)
+        urgency = LEVELS.index(self.level or "watch")
+        return WORST_FIRST.index(self.state), -urgency, -max(self.scores.values(), default=0)
 
     def worst(self, indicator: Literal["rms", "peak", "kurtosis", "velocity_rms"]) -> float | None:
         """The highest among the channels."""
         values = (getattr(channel, indicator) for channel in self.indicators)
         return max((value for value in values if value is not None), default=None)
+
+
+def faults_among(findings: list[Finding]) -> list[str]:
+    return list(dict.fromkeys(finding.mode for finding in findings if finding.certainty == "clear"))

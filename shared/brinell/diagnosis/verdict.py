@@ -1,14 +1,20 @@
-"""The one function that turns a recording into a diagnosis. The command line, REST and the agent all call it."""
+"""From a whole recording to its diagnosis. Python, the command line, REST and the agent all come through `examine`."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from itertools import pairwise
 
-from brinell.diagnosis.baseline import Baseline
-from brinell.diagnosis.judge import Judged, Witnesses, judge
-from brinell.diagnosis.schema import WORST_FIRST, Diagnosis
+from brinell.diagnosis.baseline import Baseline, Normal
+from brinell.diagnosis.judge import Judged, judge
+from brinell.diagnosis.schema import WORST_FIRST, Diagnosis, faults_among
+from brinell.diagnosis.witnesses import Witnesses, fit
 from brinell.errors import InputError
 from brinell.files.read import Source
+from brinell.findings import Finding
 from brinell.machine.nameplate import Nameplate
+from brinell.machine.place import Place
+from brinell.machine.train import Machine
+from brinell.measure.speed import slowest_rpm
 from brinell.models.runtime import Model
 from brinell.recording import Recording, span_length
 
@@ -16,74 +22,83 @@ from brinell.recording import Recording, span_length
 # few enough for the speed to hold and for memory to stay flat.
 STRETCH_SPANS = 12
 MAX_STRETCH_SAMPLES = 2**20
-_MAX_BASELINE_SPANS = 200
+_MAX_BASELINE_SPANS, _BASELINE_SPANS_OF_A_FILE = 200, 20
 _FLAWS_OF_OTHER_STRETCHES = 3
+
+
+@dataclass(frozen=True)
+class Examination:
+    diagnosis: Diagnosis
+    place: Place
+    """Without what did not fit the recording."""
+    lessons: list[Normal]
+    """For `Baseline.after`."""
 
 
 def diagnose(
     recording: Recording,
     nameplate: Nameplate | None = None,
     *,
-    model: Model | None = None,
-    baseline: Baseline | None = None,
-    learn: bool = False,
-    recording_id: str | None = None,
-) -> Diagnosis:
-    """Judge a recording of any length. With ``learn``, a ``baseline`` that is not complete may learn from it."""
-    nameplate = nameplate or Nameplate()
-    witnesses = Witnesses(nameplate, model, baseline, learn, recording_id)
-    pieces = _stretches(0, len(recording), recording.sample_rate, recording.rpm or nameplate.rpm, model)
-    found = _merge(
-        [(start / recording.sample_rate, judge(recording.cut(start, stop), witnesses)) for start, stop in pieces]
-    )
-    found.reasons += recording.remarks
-    return found
-
-
-def diagnose_source(
-    source: Source,
-    nameplate: Nameplate,
-    *,
+    machine: Machine | None = None,
     model: Model | None = None,
     baseline: Baseline | None = None,
     learn: bool = False,
 ) -> Diagnosis:
-    """The same for a file, a stretch at a time and never across a gap. A model that does not fit it is an error."""
-    if model:
-        model.check_fit(len(source.columns) - bool(nameplate.tachometer), source.sample_rate)
-    # Scraps between gaps would only turn a verdict on the rest into `inconclusive`.
-    first, last = source.longest_run
-    shortest = min(last - first, span_length(source.sample_rate, source.rpm))
-    runs = [(start, stop) for start, stop in source.runs if stop - start >= shortest]
-    witnesses = Witnesses(nameplate, model, baseline, learn)
-    found = _merge(
-        [
-            (start / source.sample_rate, judge(source.read(start, stop), witnesses))
-            for run in runs
-            for start, stop in _stretches(*run, source.sample_rate, source.rpm or nameplate.rpm, model)
-        ]
-    )
-    if len(source.runs) > 1 and not found.stretch:
-        found.stretch = (runs[0][0] / source.sample_rate, runs[0][1] / source.sample_rate)
-    found.reasons += source.remarks
-    return found
+    """Judge a recording of any length. With ``learn``, a ``baseline`` that is not complete then learns from it."""
+    place = Place(nameplate=nameplate or Nameplate(), machine=machine or Machine())
+    place.require_shaft("the nameplate's shaft")
+    examined = examine(recording, Witnesses(place, model, baseline, is_learning=learn))
+    if baseline:
+        baseline.learn(examined.lessons)
+    return examined.diagnosis
 
 
-def learn_baseline(sources: Iterable[Source], nameplate: Nameplate) -> Baseline:
+def examine(opened: Recording | Source, witnesses: Witnesses) -> Examination:
+    """A stretch at a time, and never across a gap. It changes nothing."""
+    witnesses, left_out = fit(witnesses, opened.channels, opened.sample_rate)
+    rate, rpm = opened.sample_rate, slowest_rpm(witnesses.place, opened.rpm)
+    if isinstance(opened, Source):
+        runs, read, has_gaps = _runs_worth_judging(opened), opened.read, len(opened.runs) > 1
+    else:
+        runs, read, has_gaps = [(0, len(opened))], opened.cut, False
+    stretches = [
+        (start / rate, judge(read(start, stop), witnesses))
+        for run in runs
+        for start, stop in _stretches(*run, rate, rpm, witnesses.model)
+    ]
+    found = _merge(stretches)
+    if has_gaps and not found.stretch:
+        found.stretch = (runs[0][0] / rate, runs[0][1] / rate)
+    found.unchecked += left_out
+    found.reasons += [*(unchecked.why for unchecked in left_out), *opened.remarks]
+    is_sound = not found.findings and found.impact_hz is None  # The quiet stretches of a fault are no normal.
+    return Examination(found, witnesses.place, [s.lesson for _, s in stretches if s.lesson and is_sound])
+
+
+def learn_baseline(sources: Iterable[Source], place: Place) -> Baseline:
     """From files of a healthy point, span by span, so that their scatter is learned too."""
     baseline = Baseline(needed=_MAX_BASELINE_SPANS)
     for source in sources:
-        span = span_length(source.sample_rate, source.rpm or nameplate.rpm)
+        span = span_length(source.sample_rate, slowest_rpm(place, source.rpm))
         start, stop = source.longest_run
         count = max(1, (stop - start) // span)
         edges = [start + (stop - start) * number // count for number in range(count + 1)]
         known = baseline.size
-        for piece in list(pairwise(edges))[:: 1 + count // 20]:
-            found = diagnose(source.read(*piece), nameplate, baseline=baseline, learn=True)
+        for piece in list(pairwise(edges))[:: 1 + count // _BASELINE_SPANS_OF_A_FILE]:
+            examined = examine(source.read(*piece), Witnesses(place, baseline=baseline, is_learning=True))
+            baseline.learn(examined.lessons)
         if baseline.size == known < _MAX_BASELINE_SPANS:
+            found = examined.diagnosis
             raise InputError(f"{source.name} cannot be a baseline, as it is {found.state}: {found.reasons[0]}")
     baseline.freeze()
     return baseline
+
+
+def _runs_worth_judging(source: Source) -> list[tuple[int, int]]:
+    """Scraps between gaps would only turn a verdict on the rest into `inconclusive`."""
+    first, last = source.longest_run
+    shortest = min(last - first, span_length(source.sample_rate, source.rpm))
+    return [(start, stop) for start, stop in source.runs if stop - start >= shortest]
 
 
 def _stretches(
@@ -104,6 +119,8 @@ def _merge(stretches: list[tuple[float, Judged]]) -> Diagnosis:
     start, worst = min(judged, key=lambda item: item[1].rank)
     states = [diagnosis.state for _, diagnosis in judged]
     tally = ", ".join(f"{states.count(state)} {state}" for state in WORST_FIRST if state in states)
+    findings = _gravest_of_each([finding for _, other in judged for finding in other.findings])
+    faults = faults_among(findings)
     where = f"from {start:.0f} to {start + worst.seconds:.0f} s"
     elsewhere = [
         f"In the stretch from {at:.0f} s: {flaw}"
@@ -116,7 +133,9 @@ def _merge(stretches: list[tuple[float, Judged]]) -> Diagnosis:
             "time": judged[0][1].time,
             "stretch": (start, start + worst.seconds),
             "seconds": sum(diagnosis.seconds for _, diagnosis in judged),
-            "faults": list(dict.fromkeys(worst.faults + [part for _, other in judged for part in other.faults])),
+            "findings": findings,
+            "fault": faults[0] if faults else None,
+            "faults": faults,
             "reasons": [
                 *worst.reasons,
                 f"Of {len(judged)} stretches ({tally}), this describes the worst, {where}.",
@@ -125,3 +144,10 @@ def _merge(stretches: list[tuple[float, Judged]]) -> Diagnosis:
             "windows": [w.model_copy(update={"start": at + w.start}) for at, other in judged for w in other.windows],
         }
     )
+
+
+def _gravest_of_each(findings: list[Finding]) -> list[Finding]:
+    kept: dict[tuple[str, str], Finding] = {}
+    for finding in sorted(findings, key=lambda finding: finding.gravity, reverse=True):
+        kept.setdefault((finding.component, finding.mode), finding)
+    return list(kept.values())

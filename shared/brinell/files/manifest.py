@@ -11,7 +11,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from brinell.errors import InputError, explain
 from brinell.files.dialect import cells, decode
 from brinell.files.read import open_recording
-from brinell.machine.bearing import BearingText, LabelFault
+from brinell.machine.bearing import BearingText
+from brinell.modes import LabelFault
 from brinell.recording import MAX_RPM, Recording
 from brinell.spreadsheet import from_cell
 from brinell.units import Unit
@@ -36,6 +37,7 @@ class Row(BaseModel):
     bearing: BearingText | None = None
     specimen: str | None = None
     condition: str | None = None
+    labelled_by: str | None = None
 
     def read(self) -> Recording:
         """Of a file with gaps in time, the longest stretch."""

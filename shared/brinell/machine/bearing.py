@@ -6,14 +6,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Annotated, Literal, get_args
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, Field
 
 from brinell.errors import InputError
 
 Part = Literal["inner_race", "outer_race", "ball", "cage"]
 PARTS: tuple[Part, ...] = get_args(Part)
-# What a label stands for: a failing part, or "none" for a healthy bearing.
-LabelFault = Literal["none", "inner_race", "outer_race", "ball", "cage"]
 
 # Name: geometry and its source. Makers build one size with different insides, so prefer your maker's figures.
 CATALOGUE = {
@@ -100,12 +98,10 @@ class Bearing:
         """Impacts per shaft turn. A damaged ball strikes both races, so twice per spin."""
         return {"inner_race": self.bpfi, "outer_race": self.bpfo, "ball": 2 * self.bsf, "cage": self.ftf}[part]
 
-
-def implied_fault(label: str) -> LabelFault | None:
-    """What a label such as "Outer race" or "healthy" stands for by its name alone."""
-    names: dict[str, LabelFault] = {"healthy": "none", "normal": "none"}
-    names.update((part, part) for part in PARTS)
-    return names.get(re.sub("[ -]", "_", label.casefold()))
+    @property
+    def impact_orders(self) -> list[float]:
+        """Of the races and the ball. The cage turns slower than the shaft."""
+        return [self.order(part) for part in PARTS if part != "cage"]
 
 
 def _checked(text: str) -> str:
@@ -114,4 +110,4 @@ def _checked(text: str) -> str:
 
 
 # A bearing as users write it, for settings that are stored and shown again.
-BearingText = Annotated[str, AfterValidator(_checked)]
+BearingText = Annotated[str, Field(max_length=200), AfterValidator(_checked)]

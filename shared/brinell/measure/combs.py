@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -11,10 +12,22 @@ from brinell.dsp.jit import jit
 HARMONICS = 3
 # Minus the log of the chance that noise does as well, for the first line and for the rest together.
 SIGNIFICANT = 8.0
-# Healthy bearings show significant lines too. A clear signature either modulates its band this deeply,
+# Healthy machines show significant lines too. A clear family either modulates its band this deeply,
 DEEP = 0.55
 # or its harmonics tower this far over the floor (their geometric mean) with at least a shallow depth.
 TOWERING, SHALLOW = 25.0, 0.25
+# The best of many bands flatters a recording by this share, over the number of segments that were averaged.
+FLATTERY = 0.3
+# A band counts for a family's depth if the first line there is this high, plus the second over the segments.
+STANDING, STANDING_UNAVERAGED = 3, 7
+# Below this many bins, a line is lost in the leakage of the envelope's mean.
+_LOWEST = 3.0 * OVERSAMPLING
+# A first line below this ratio is not worth trying.
+_WORTH_TRYING = 2
+# A defect that comes and goes has lines this broad, as a share of its frequency.
+_LINE_WIDTH = 0.012
+# A line's leakage is taken out this many times over, as far as this many bins, if it exceeds the floor by this much.
+_LEAK_MARGIN, _LEAK_REACH, _LEAKING = 4, 10 * OVERSAMPLING, 2
 
 
 @dataclass(frozen=True)
@@ -26,7 +39,7 @@ class Comb:
     sidebands: list[float]
     """The same for the first harmonic's lower and upper sideband, if it should have any."""
     significance: float
-    """1 at the threshold."""
+    """How far it is from what noise does; 1 at the threshold."""
     depths: np.ndarray
     """The depth of modulation in every band."""
     depth: float
@@ -34,20 +47,36 @@ class Comb:
     segments: int
 
     @property
+    def is_significant(self) -> bool:
+        return self.significance >= 1
+
+    @cached_property
     def strength(self) -> float:
-        return math.log(max(self.ratios[0], 1) * math.prod(max(ratio, 1) for ratio in self.ratios))
+        """What families compete by. The first line counts twice."""
+        return math.log(max(self.ratios[0], 1) * self._product)
+
+    @cached_property
+    def size(self) -> float:
+        """How far it is from what healthy machines show; 1 at the threshold."""
+        height = self._product ** (1 / HARMONICS)
+        size = max(self.depth / DEEP, min(height / TOWERING, self.depth / SHALLOW))
+        return size / (1 + FLATTERY / self.segments)
 
     @property
     def score(self) -> float:
-        """1 and above is a clear signature."""
-        height = math.prod(max(ratio, 1) for ratio in self.ratios) ** (1 / HARMONICS)
-        size = max(self.depth / DEEP, min(height / TOWERING, self.depth / SHALLOW))
-        # The best of many bands flatters a short recording, whose spectra are not averaged.
-        return min(size / (1 + 0.3 / self.segments), self.significance)
+        return min(self.size, self.significance)
+
+    @property
+    def is_clear(self) -> bool:
+        return self.score >= 1
+
+    @property
+    def _product(self) -> float:
+        return math.prod(max(ratio, 1) for ratio in self.ratios)
 
 
-class Lines:
-    """Envelope spectra from which families of lines are taken one after another."""
+class Remainder:
+    """What is left of envelope spectra while families of lines are taken out of them."""
 
     def __init__(self, spectra: EnvelopeSpectra) -> None:
         self._spectra = spectra
@@ -56,25 +85,26 @@ class Lines:
 
     def strongest(self, low: float, high: float, sideband: float = 0) -> Comb | None:
         """The best comb in any band whose first line lies between ``low`` and ``high``."""
-        row, frequency = _best_comb(self._ratios, max(low, 3.0 * OVERSAMPLING), min(high, self.bins - 1.0))
+        row, frequency = _best_comb(self._ratios, max(low, _LOWEST), min(high, self.bins - 1.0))
         if row < 0:
             return None
+        segments = self._spectra.segments
         ratios = [self._at(row, harmonic * frequency) for harmonic in range(1, HARMONICS + 1)]
         sidebands = [self._at(row, frequency + side * sideband) for side in (-1, 1)] if sideband else []
         support = sum(map(self._surprise, ratios[1:])) + min(map(self._surprise, sidebands), default=0)
-        depths = _depths(self._ratios, self._spectra.floors, frequency)
-        standing = self._ratios[:, round(frequency)] >= min(ratios[0], 3 + 7 / self._spectra.segments)
         significance = min(self._surprise(ratios[0]), support) / SIGNIFICANT
-        band, depth = self._spectra.bands[row], float(depths[standing].max())
-        return Comb(frequency, band, ratios, sidebands, significance, depths, depth, self._spectra.segments)
+        depths = _depths(self._ratios, self._spectra.floors, frequency)
+        is_standing = self._ratios[:, round(frequency)] >= min(ratios[0], STANDING + STANDING_UNAVERAGED / segments)
+        band, depth = self._spectra.bands[row], float(depths[is_standing].max())
+        return Comb(frequency, band, ratios, sidebands, significance, depths, depth, segments)
 
     def remove(
-        self, frequency: float, spread: float, *, harmonics: float = math.inf, sideband: float = 0, sidebands: int = 0
+        self, frequency: float, smear: float, *, harmonics: float = math.inf, spacing: float = 0, sidebands: int = 0
     ) -> None:
-        """Take out a family with its leakage. ``spread`` is the share by which its lines may be smeared."""
+        """Take out a family with its leakage, and its sidebands if they have a ``spacing``. ``smear`` is a share."""
         carriers = np.arange(1, min(self.bins / frequency, harmonics) + 1)[:, None] * frequency
-        lines = carriers + sideband * np.arange(-sidebands, sidebands + 1)
-        widths = np.broadcast_to(spread * carriers, lines.shape)
+        lines = carriers + spacing * np.arange(-sidebands, sidebands + 1) if spacing else carriers
+        widths = np.broadcast_to(smear * carriers, lines.shape)
         _subtract(self._ratios, np.abs(lines).ravel(), widths.flatten())
 
     def _at(self, row: int, frequency: float) -> float:
@@ -93,7 +123,7 @@ def _best_comb(ratios: np.ndarray, low: float, high: float) -> tuple[int, float]
     for row in range(rows):
         line = ratios[row]
         for first in range(round(low), round(high) + 1):
-            if line[first] < 2 and best > 0:
+            if line[first] < _WORTH_TRYING and best > 0:
                 continue
             for third in range(-1, 2):
                 frequency = first + third / 3
@@ -108,8 +138,8 @@ def _best_comb(ratios: np.ndarray, low: float, high: float) -> tuple[int, float]
 
 @jit
 def _depths(ratios: np.ndarray, floors: np.ndarray, frequency: float) -> np.ndarray:
-    """Sum the excess over each line's width: a defect that comes and goes has broad lines."""
-    width = max(OVERSAMPLING, int(0.012 * frequency))
+    """In each band, from the excess over the floor within the width of each line."""
+    width = max(OVERSAMPLING, int(_LINE_WIDTH * frequency))
     depths = np.zeros(len(ratios))
     for row in range(len(ratios)):
         excess = 0.0
@@ -123,8 +153,8 @@ def _depths(ratios: np.ndarray, floors: np.ndarray, frequency: float) -> np.ndar
 
 @jit
 def _subtract(ratios: np.ndarray, lines: np.ndarray, widths: np.ndarray) -> None:
-    """Remove four times the leakage that a line of the measured height would have."""
-    reach = 10 * OVERSAMPLING
+    """Remove the leakage that a line of the measured height would have, but never go below the floor."""
+    reach = _LEAK_REACH
     leak = np.empty(2 * reach + 1, np.float32)
     before = np.empty((len(lines), len(ratios)), np.float32)
     for n in range(len(lines)):
@@ -136,10 +166,10 @@ def _subtract(ratios: np.ndarray, lines: np.ndarray, widths: np.ndarray) -> None
         first, last = max(centre - reach, 0), min(centre + reach + 1, ratios.shape[1])
         for i in range(first, last):
             distance = max(abs(i - line) - width, 1e-3) / OVERSAMPLING
-            leak[i - first] = 4 / (math.pi * distance) ** 2
+            leak[i - first] = _LEAK_MARGIN / (math.pi * distance) ** 2
         for row in range(len(ratios)):
             height = before[n, row] - np.float32(1)
-            if height > 2:
+            if height > _LEAKING:
                 near = ratios[row, first:last]
                 for i in range(last - first):
                     near[i] = max(near[i] - height * leak[i], min(near[i], np.float32(1)))

@@ -1,18 +1,13 @@
 """Is the machine running, and is the signal fit to be analysed?"""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
-from scipy import fft
 
-from brinell.dsp.spectra import power_spectrum
-from brinell.dsp.statistics import Moments, moments
-from brinell.recording import Recording
-from brinell.units import GRAVITY, SCALES
+from brinell.measure.signal import Signal
+from brinell.units import GRAVITY
 
-MIN_SAMPLES = 256
 # Shares of a channel's samples that sit at its highest or lowest value.
 HEAVY_CLIPPING = 0.02
 SLIGHT_CLIPPING = 0.0002
@@ -29,58 +24,6 @@ _LARGEST = 1e18
 class Defect:
     text: str
     is_clipping: bool = False
-
-
-@dataclass(frozen=True)
-class Signal:
-    """A recording with the measures that several checks share, each taken once."""
-
-    recording: Recording
-    kept: tuple[bool, ...] = ()
-    """For each of the sensor's channels, whether it is here. Empty if all are."""
-
-    @cached_property
-    def width(self) -> int:
-        """The sensor's channels, with those that were set aside."""
-        return len(self.kept or self.recording.channels)
-
-    @cached_property
-    def rows(self) -> list[int]:
-        """The place of each channel among the sensor's."""
-        return [row for row in range(self.width) if not self.kept or self.kept[row]]
-
-    def only(self, rows: list[int]) -> "Signal | None":
-        """With just these of the sensor's channels; None for none."""
-        if rows == self.rows:
-            return self
-        if not rows:
-            return None
-        own = [self.rows.index(row) for row in rows]
-        names = tuple(self.recording.channels[index] for index in own)
-        kept = tuple(row in rows for row in range(self.width))
-        return Signal(replace(self.recording, samples=self.samples[own], channels=names), kept)
-
-    @cached_property
-    def samples(self) -> np.ndarray:
-        return np.require(self.recording.samples, np.float64, ["C", "A", "W"])
-
-    @cached_property
-    def moments(self) -> Moments:
-        return moments(self.samples)
-
-    @cached_property
-    def standard(self) -> np.ndarray:
-        """Each channel with mean 0 and RMS 1, in single precision."""
-        standard = np.empty(self.samples.shape, np.float32)
-        return np.multiply(self.samples - self.moments.mean[:, None], 1 / self.moments.rms[:, None], out=standard)
-
-    @cached_property
-    def spectrum(self) -> tuple[np.ndarray, np.ndarray]:
-        """Frequencies, and each channel's share of its variance at them, resolved to about 1 Hz."""
-        rate = self.recording.sample_rate
-        seconds = 4 if self.recording.rpm and self.recording.rpm < 600 else 1
-        length = fft.prev_fast_len(min(len(self.recording), max(MIN_SAMPLES, int(seconds * rate))), real=True)
-        return fft.rfftfreq(length, 1 / rate), power_spectrum(self.standard, length)
 
 
 def find_unusable(signal: Signal) -> dict[int, Defect]:
@@ -101,7 +44,7 @@ def find_standstill(signal: Signal) -> str | None:
         return "The signal stays within a few steps of the converter."
     if not signal.recording.unit:
         return None
-    level = signal.moments.rms.max() * SCALES[signal.recording.unit] / GRAVITY
+    level = signal.moments.rms.max() * signal.unit_scale / GRAVITY
     if level < SILENT:
         return f"The vibration is only {level:.2g} g RMS."
     if level < SENSOR_NOISE and _is_white(signal.spectrum[1]):

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from brinell.dsp.gaps import bridged
-from brinell.measure.quality import Defect, Signal, find_defects, find_unusable
+from brinell.measure.quality import Defect, find_defects, find_unusable
+from brinell.measure.signal import Signal
 from brinell.recording import Recording
 
 

@@ -1,15 +1,9 @@
-"""Names, and the MQTT topics that are made of them."""
+"""The MQTT topics of points and gateways."""
 
 import re
-from typing import Annotated
-
-from pydantic import StringConstraints
 
 from brinell.errors import InputError
-
-# Of a point, a gateway or a model: safe in a topic, a URL and a file name.
-NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_.:-]{0,63}$"
-Name = Annotated[str, StringConstraints(pattern=NAME_PATTERN)]
+from brinell.fields import NAME_PATTERN
 
 
 def check_name(name: str) -> str:

@@ -1,106 +1,78 @@
-"""What a gateway and the cloud say to each other. Times are in seconds since 1970."""
+"""What a gateway sends to the cloud. Readers ignore fields that they do not know. Times are seconds since 1970."""
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import BaseModel, ConfigDict, Field
 
-from brinell.diagnosis.schema import Diagnosis, State, Zone
-from brinell.machine.bearing import Part
-from brinell.machine.nameplate import Nameplate
+from brinell.diagnosis.schema import Diagnosis
+from brinell.fields import Count, Id, LongText, Name, Text, Time
+from brinell.machine.place import Place
+from brinell.machine.train import Machine
+from brinell.messages.desired import PointSettings
+from brinell.messages.protocol1 import AlarmEvent1, AnyReading
 from brinell.messages.speed import MAX_PROFILE_VALUES
-from brinell.messages.topics import Name
-from brinell.monitor.alarms import AlarmKind, Change
+from brinell.monitor.alarms import Alarm, Change
+from brinell.monitor.life import MAX_ENDED, Specimen
 from brinell.recording import MAX_RPM
-from brinell.units import Unit
 
-DEFAULT_MODEL = "default"
 MAX_POINTS = 2000
 MAX_BATCH = 5000
 MAX_PROBLEMS = 20
+MAX_EVIDENCE = 12
+_MAX_ALARMS_OF_A_POINT = 200
 
-Id = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{32}$")]
-Time = Annotated[float, Field(ge=0, lt=5e9)]
-# PostgreSQL cannot store a NUL character.
-Text = Annotated[str, StringConstraints(strip_whitespace=True, max_length=100, pattern=r"^[^\x00-\x1f]*$")]
-LongText = Annotated[str, StringConstraints(strip_whitespace=True, max_length=4000, pattern=r"^[^\x00]*$")]
-Count = Annotated[int, Field(ge=0, lt=2**31)]
+Cause = Literal["routine", "baseline", "request", "alarm"]
 
 
 class _Finite(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False)
 
 
-class PointSettings(Nameplate):
-    name: Text | None = None
-    machine: Text | None = None
-    model: Name | None = DEFAULT_MODEL
+class Seed(PointSettings):
+    description: Machine = Machine()
+    """Of its machine."""
 
 
-class DesiredPoint(BaseModel):
-    settings: PointSettings
-    repairs: Count = 0
-    """When this rises, the point forgets its baseline and its alarms."""
-    captures: Count = 0
-    """When this rises, the point sends its next waveform."""
+class StatedAlarm(BaseModel):
+    alarm: Alarm
+    evidence: list[Id] = Field([], max_length=MAX_EVIDENCE)
+    """Its latest waveforms, which may still be in the spool. So the cloud knows, with no clock, what came first."""
 
 
-class DesiredModel(BaseModel):
-    version: int
-    digest: Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
-
-
-class DesiredState(BaseModel):
-    revision: int = -1
-    points: dict[Name, DesiredPoint] = {}
-    models: dict[Name, DesiredModel] = {}
-
-
-class Reading(_Finite):
-    """A point's diagnoses over an interval: the commonest state, and means of the strongest channel's levels."""
-
-    id: int = Field(ge=0, lt=2**53)
+class AlarmEvent(StatedAlarm):
     point: Name
-    time: Time
-    state: State
-    fault: Part | None = None
-    diagnoses: Count = 1
-    rpm: float | None = None
-    unit: Unit | None = None
-    rms: float | None = None
-    peak: float | None = None
-    kurtosis: float | None = None
-    velocity_rms: float | None = None
-    iso_zone: Zone | None = None
-    inner_race: float | None = None
-    outer_race: float | None = None
-    ball: float | None = None
-    cage: float | None = None
-
-
-class AlarmEvent(_Finite):
-    alarm: Id
-    """The same from raising to clearing."""
-    point: Name
-    kind: AlarmKind
     change: Change
     time: Time
-    fault: Part | None = None
-    reason: LongText = ""
+    specimen: Specimen | None = None
+
+
+class Standing(BaseModel):
+    """How a point's alarms stand now. Events give the history; this mends whatever was lost of them."""
+
+    specimen: Specimen | None = None
+    alarms: list[StatedAlarm] = Field([], max_length=_MAX_ALARMS_OF_A_POINT)
+    ended: list[Id] = Field([], max_length=MAX_ENDED)
+    """Alarms that are over, although the desired state still has them."""
 
 
 class Waveform(BaseModel):
     """Sent as one line of JSON, followed by a binary frame."""
 
+    protocol: Count = 1
     id: Id
     point: Name
-    cause: Literal["routine", "baseline", "request", "alarm"]
-    repairs: Count
+    cause: Cause
+    repairs: Count | None
+    """None if the gateway had not been told."""
     alarm: Id | None = None
+    """Protocol 1 only."""
     confirms: list[Id] = Field([], max_length=1000)
     """The recordings of a baseline that this one completes."""
     channels: list[Text]
     speed: list[Annotated[float, Field(ge=0, le=MAX_RPM)]] | None = Field(None, max_length=MAX_PROFILE_VALUES)
     """The profile of a speed that varies."""
+    place: Place | None = None
+    """As it was judged."""
     diagnosis: Diagnosis
 
 
@@ -131,14 +103,18 @@ class GatewayStatus(BaseModel):
 
 
 class Batch(BaseModel):
+    protocol: Count = 1
     status: GatewayStatus | None = None
-    seeds: dict[Name, PointSettings] = Field({}, max_length=MAX_POINTS)
-    """First settings for points that the cloud does not know yet."""
+    seeds: dict[Name, Seed] = Field({}, max_length=MAX_POINTS)
+    """Settings for the points that the desired state lacks."""
     latest: dict[Name, Latest] = Field({}, max_length=MAX_POINTS)
-    alarms: list[AlarmEvent] = Field([], max_length=MAX_BATCH)
-    readings: list[Reading] = Field([], max_length=MAX_BATCH)
+    standing: dict[Name, Standing] = Field({}, max_length=MAX_POINTS)
+    """No older than any of `alarms`. A point with nothing to state is left out."""
+    alarms: list[AlarmEvent | AlarmEvent1] = Field([], max_length=MAX_BATCH)
+    readings: list[AnyReading] = Field([], max_length=MAX_BATCH)
 
 
 class Receipt(BaseModel):
+    protocol: int = 1
     refused: list[str] = []
     """Points that are not this gateway's. Nothing of theirs was stored."""

@@ -9,13 +9,15 @@ from typing import Literal
 
 import numpy as np
 
+from brinell.detectors.bearing_lines import find_bearing_lines
 from brinell.dsp.resample import low_pass
 from brinell.dsp.spectra import band_shares
 from brinell.errors import MisfitError
 from brinell.machine.bearing import PARTS, Bearing, BearingText, Part
-from brinell.measure.families import examine
+from brinell.machine.place import OWN_BEARING
+from brinell.measure.envelope import measure_envelope
 from brinell.methods.extractor import TRUSTED_BAND, fine_bands, trusted_power
-from brinell.methods.mvmd_svm import SCALES, EntropyExtractor
+from brinell.methods.mvmd_svm import ENTROPY_SCALES, EntropyExtractor
 from brinell.recording import span_length
 
 CHANNEL_SCALES = (1, 2, 3, 4, 6, 8, 12, 16)
@@ -34,7 +36,7 @@ class Fusion(EntropyExtractor):
 
     def features(self) -> dict[str, int]:
         return {
-            **{f"mmde_{scale}": 1 for scale in range(1, SCALES + 1)},
+            **{f"mmde_{scale}": 1 for scale in range(1, ENTROPY_SCALES + 1)},
             **{f"entropy_{scale}": self.channels for scale in CHANNEL_SCALES if self.channels > 1},
             "spectrum_coarse": self.channels * COARSE_BANDS,
             "spectrum_fine": self.channels * fine_bands(self),
@@ -89,7 +91,9 @@ class Fusion(EntropyExtractor):
         for span in set(spans):
             piece = signal[:, edges[span] : edges[span + 1]]
             centred = piece - piece.mean(axis=1, keepdims=True)
-            scores = examine(centred / np.abs(centred).max(), self.sample_rate, rpm, bearing, None, _MIN_TURNS).scores
+            scaled = centred / np.abs(centred).max()
+            envelope = measure_envelope(scaled, self.sample_rate, rpm, bearing.impact_orders, _MIN_TURNS)
+            scores = find_bearing_lines(envelope, {OWN_BEARING: bearing}).scores
             # Steep around 1, where a signature becomes clear, and flat beyond: how clear it is tells the specimen.
             strengths[span] = {part: score**3 / (0.4 + score**3) for part, score in scores.items()}
         return [strengths[span] for span in spans]

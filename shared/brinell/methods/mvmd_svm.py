@@ -12,7 +12,7 @@ from brinell.machine.bearing import Bearing
 from brinell.methods.extractor import Extractor
 
 # The paper's MMDE settings.
-EMBEDDING, CLASSES, DELAY, SCALES = 2, 5, 1, 20
+EMBEDDING, CLASSES, DELAY, ENTROPY_SCALES = 2, 5, 1, 20
 
 
 class EntropyExtractor(Extractor):
@@ -40,7 +40,7 @@ class MvmdSvm(EntropyExtractor):
     method: Literal["mvmd-svm"] = "mvmd-svm"
 
     def features(self) -> dict[str, int]:
-        return {f"mmde_{scale}": 1 for scale in range(1, SCALES + 1)}
+        return {f"mmde_{scale}": 1 for scale in range(1, ENTROPY_SCALES + 1)}
 
     def extract(
         self, signal: np.ndarray, starts: np.ndarray, mask: np.ndarray, rpm: float | None, bearing: Bearing | None

@@ -11,15 +11,17 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from brinell.errors import BundleError, explain
-from brinell.machine.bearing import LabelFault
 from brinell.methods import AnyExtractor
 from brinell.models.familiarity import BANDS, Familiarity
+from brinell.modes import NO_FAULT, ModeName
 
 FORMAT = 1
 MAX_BUNDLE_BYTES = 128 * 2**20
 # Among a card's parameters: the share of training recordings with a clipped channel, if there were any.
 CLIPPED_SHARE = "clipped_share"
 _ENOUGH_CLIPPED = 0.1
+# Among them too, if no person gave any of the healthy recordings their label.
+HEALTHY_LABELS, MODEL_LABELLED = "healthy_labels", "model-labelled"
 
 
 class _Strict(BaseModel):
@@ -66,7 +68,7 @@ class ModelCard(_Strict):
     calibration: tuple[float, float]
     """Slope and intercept of the logistic curve from the graph's margin to confidence."""
     labels: list[str]
-    faults: dict[str, LabelFault]
+    faults: dict[str, ModeName]
     """What each label stands for, where that is known."""
     familiarity: Familiarity
     score: Score
@@ -99,6 +101,14 @@ class ModelCard(_Strict):
     def knows_clipping(self) -> bool:
         share = self.parameters.get(CLIPPED_SHARE, 0.0)
         return not isinstance(share, str) and share >= _ENOUGH_CLIPPED
+
+    @property
+    def is_health_confirmed(self) -> bool:
+        return self.parameters.get(HEALTHY_LABELS) != MODEL_LABELLED
+
+    @property
+    def modes(self) -> set[str]:
+        return set(self.faults.values()) - {NO_FAULT}
 
     def summary(self) -> dict[str, Any]:
         """What people ask of a model, for `inspect` and the API."""

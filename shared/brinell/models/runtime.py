@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from brinell.dsp.checks import as_signal
 from brinell.errors import BundleError, InputError, MisfitError
-from brinell.machine.bearing import Bearing, LabelFault
+from brinell.machine.bearing import Bearing
 from brinell.models.bundle import MAX_BUNDLE_BYTES, Bundle
 from brinell.recording import RATE_TOLERANCE, Recording
 
@@ -34,11 +34,16 @@ class Opinion:
     """The one with the most confidence behind it."""
     confidence: float
     """Windows that dissent lower it."""
-    fault: LabelFault | None
+    fault: str | None
     familiar: bool
-    knows: set[LabelFault]
+    knows: set[str]
     """What the model's labels stand for."""
+    is_health_confirmed: bool
     assumption: str | None
+
+    def could_name(self, faults: list[str]) -> bool:
+        """A model that was never shown any of these faults has no label for them."""
+        return not faults or not self.knows or not self.knows.isdisjoint(faults)
 
 
 class Graph:
@@ -105,6 +110,7 @@ class Model:
             self.card.faults.get(label),
             self.card.familiarity.covers(signal, label),
             set(self.card.faults.values()),
+            self.card.is_health_confirmed,
             self.extractor.assumption(self._mask, recording.rpm, bearing),
         )
 

@@ -1,74 +1,86 @@
-"""Alarms: a diagnosis that persists. One rule serves a stream and one burst an hour."""
+"""An alarm is a condition that lasts. One rule serves a stream and one burst an hour."""
 
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
-from brinell.diagnosis.schema import Diagnosis
-from brinell.machine.bearing import Part
+from brinell.fields import Id, LongText, Time
+from brinell.findings import Level
+from brinell.monitor.conditions import Condition, Testimony
 
-AlarmKind = Literal["bearing", "severity", "signal"]
-Change = Literal["raised", "updated", "cleared"]
+# `superseded` ends an alarm for unfamiliar vibration once that has a name, and an alarm of its own.
+Change = Literal["raised", "updated", "cleared", "superseded"]
 
-# Each bad recording adds its weight to a level and each good one takes half its weight off.
-# The alarm opens when the level reaches OPEN, and clears only when it is back at 0.
-OPEN = 3.0
+# Each bad recording adds its weight, and each good one takes half its weight off.
+# A condition lasts from when the sum reaches LASTING until it is back at 0.
+LASTING = 3.0
 RECOVERY = 0.5
 # A burst weighs 1, and so do this many seconds of a stream.
 STREAM_SECONDS = 5.0
+_ROUNDING = 1e-9
 
 
-class Watch(BaseModel):
-    """The state of one kind of alarm at one point."""
-
-    level: float = 0
-    is_open: bool = False
-    fault: Part | None = None
-    candidate: Part | None = None
-    """Another part, named once. It takes a second time to rename an open alarm."""
-
-    def update(self, is_bad: bool, weight: float, fault: Part | None) -> Change | None:
-        self.level = min(max(self.level + (weight if is_bad else -RECOVERY * weight), 0), OPEN)
-        renamed = fault is not None and fault != self.fault and (self.fault is None or fault == self.candidate)
-        if fault:
-            self.candidate = fault
-        if renamed:
-            self.fault = fault
-        if self.level < 1e-9:
-            was_open, self.is_open, self.fault = self.is_open, False, None
-            return "cleared" if was_open else None
-        if not self.is_open and self.level > OPEN - 1e-9:
-            self.is_open = True
-            return "raised"
-        return "updated" if self.is_open and renamed else None
+class _Fixed(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
 
-class Alarms(BaseModel):
-    """Plain data: store it with `model_dump_json`."""
-
-    watches: dict[AlarmKind, Watch] = {"bearing": Watch(), "severity": Watch(), "signal": Watch()}
-
-    def update(self, diagnosis: Diagnosis, *, is_burst: bool) -> dict[AlarmKind, Change]:
-        weight = 1.0 if is_burst else min(diagnosis.seconds / STREAM_SECONDS, 1.0)
-        changes = {
-            kind: self.watches[kind].update(is_bad, weight, diagnosis.fault if kind == "bearing" else None)
-            for kind, is_bad in _testimony(diagnosis).items()
-        }
-        return {kind: change for kind, change in changes.items() if change}
+class Alarm(_Fixed):
+    id: Id
+    condition: Condition
+    level: Level
+    """It only rises."""
+    since: Time
+    reason: LongText = ""
+    is_closed: bool = False
+    """A person has seen it at this level. It stays, so that the same condition opens no other."""
 
 
-def _testimony(diagnosis: Diagnosis) -> dict[AlarmKind, bool]:
-    """For or against each kind. A recording that could not check a kind says nothing about it."""
-    if diagnosis.state == "stopped" or (diagnosis.state == "inconclusive" and not diagnosis.indicators):
-        return {}
-    if diagnosis.state == "bad_signal":
-        return {"signal": True}
-    testimony: dict[AlarmKind, bool] = {"signal": False}
-    # A sensor that covers only part of the band gives no good zone, yet must be able to clear what it raised.
-    if diagnosis.iso_zone or diagnosis.worst("velocity_rms") is not None:
-        testimony["severity"] = diagnosis.iso_zone == "D"
-    # Being new to a model says more about the model than about the bearing.
-    changed = diagnosis.impact_hz is not None or (diagnosis.baseline is not None and diagnosis.baseline.departed)
-    if diagnosis.state == "fault" or changed or diagnosis.state == "normal":
-        testimony["bearing"] = diagnosis.state != "normal"
-    return testimony
+class Watch(_Fixed):
+    """What one point has lately seen of one condition."""
+
+    condition: Condition
+    weight: float = 0
+    urgency: float = 0
+    """The same sum, of the recordings that were at `act`."""
+    is_lasting: bool = False
+    alarm: Alarm | None = None
+
+    @classmethod
+    def behind(cls, alarm: Alarm) -> "Watch":
+        """For an alarm that was raised elsewhere. It takes a whole recovery to clear."""
+        return cls(condition=alarm.condition, weight=LASTING, is_lasting=True, alarm=alarm)
+
+    @property
+    def is_over(self) -> bool:
+        return self.weight < _ROUNDING
+
+    @property
+    def level(self) -> Level:
+        return "act" if _has_lasted(self.urgency) else "plan"
+
+    def weighing(self, testimony: Testimony, weight: float) -> "Watch":
+        if testimony is None:
+            return self
+        total = _moved(self.weight, testimony != "absent", weight)
+        return Watch(
+            condition=self.condition,
+            weight=total,
+            urgency=_moved(self.urgency, testimony == "act", weight),
+            is_lasting=self.is_lasting or _has_lasted(total),
+            alarm=self.alarm,
+        )
+
+    def holding(self, alarm: Alarm | None) -> "Watch":
+        return self.model_copy(update={"alarm": alarm})
+
+
+def weight_of(seconds: float, *, is_burst: bool) -> float:
+    return 1.0 if is_burst else min(seconds / STREAM_SECONDS, 1.0)
+
+
+def _moved(total: float, is_bad: bool, weight: float) -> float:
+    return min(max(total + (weight if is_bad else -RECOVERY * weight), 0), LASTING)
+
+
+def _has_lasted(total: float) -> bool:
+    return total > LASTING - _ROUNDING

@@ -1,15 +1,23 @@
 """The page that `brinell diagnose --report` writes."""
 
-from typing import Any
+from dataclasses import dataclass
 
 from brinell.diagnosis.schema import Diagnosis
 from brinell.errors import InputError
 from brinell.files.read import Source
-from brinell.machine.nameplate import Nameplate
-from brinell.report.figures import evidence
+from brinell.machine.place import Place
+from brinell.report.figures import Figure, evidence
 from brinell.report.pages import environment
 
 MAX_FILES = 100
+
+
+@dataclass(frozen=True)
+class _Section:
+    source: Source
+    bearing: str
+    diagnosis: Diagnosis
+    figures: list[Figure]
 
 
 class DiagnosisPage:
@@ -18,15 +26,15 @@ class DiagnosisPage:
             raise InputError(
                 f"a report takes up to {MAX_FILES} files, not {files}; use --csv to find those worth a look"
             )
-        self.sections: list[dict[str, Any]] = []
+        self.sections: list[_Section] = []
 
-    def add(self, source: Source, nameplate: Nameplate, found: Diagnosis) -> None:
+    def add(self, source: Source, place: Place, found: Diagnosis) -> None:
         """Of a long file, the stretch that the verdict describes is shown."""
         start, stop = (
             (round(seconds * source.sample_rate) for seconds in found.stretch) if found.stretch else source.runs[0]
         )
-        figures = evidence(source.read(start, stop), nameplate)
-        self.sections.append({"source": source, "bearing": nameplate.bearing, "diagnosis": found, "figures": figures})
+        figures = evidence(source.read(start, stop), place)
+        self.sections.append(_Section(source, ", ".join(place.designations.values()), found, figures))
 
     def render(self) -> bytes:
         return environment().get_template("diagnoses.html").render(sections=self.sections).encode(errors="replace")

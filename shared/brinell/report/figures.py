@@ -1,26 +1,33 @@
 """The evidence in one recording: waveform, spectrum, envelope spectrum with cursors, and MVMD modes."""
 
 from html import escape
+from itertools import product
 from typing import Any
 
 import numpy as np
 
-from brinell.diagnosis.evidence import as_judged, find_signatures
-from brinell.diagnosis.reasons import LINE_NAMES
+from brinell.detectors.bearing_lines import PartOf, find_bearing_lines, sideband_order
 from brinell.dsp.mvmd import mvmd
 from brinell.dsp.spectra import power_spectrum
 from brinell.machine.bearing import PARTS, Part
-from brinell.machine.nameplate import Nameplate
-from brinell.measure.families import Findings
-from brinell.measure.quality import MIN_SAMPLES, Signal
+from brinell.machine.place import Place
+from brinell.measure.measurements import Measurements, measure
 from brinell.measure.screening import bridge_gaps, screen
+from brinell.measure.signal import MIN_SAMPLES, Signal
+from brinell.measure.speed import as_judged
+from brinell.modes import MODES
 from brinell.recording import DEFAULT_WINDOW, Recording
 
 Figure = dict[str, Any]
 # Apart for the colour-blind too; cursors also differ by label.
-PART_COLOURS: dict[Part, str] = {"inner_race": "#c2410c", "outer_race": "#7c3aed", "ball": "#0f766e", "cage": "#a16207"}
+_COLOURS = ("#c2410c", "#7c3aed", "#0f766e", "#a16207", "#0369a1", "#be185d", "#4d7c0f", "#334155")
+_LINE_NAMES: dict[Part, str] = {"inner_race": "BPFI", "outer_race": "BPFO", "ball": "2 x BSF", "cage": "FTF"}
 GREY = "#94a3b8"
 _POINTS = 3000
+
+
+def mode_colour(name: str) -> str:
+    return _COLOURS[list(MODES).index(name) % len(_COLOURS)] if name in MODES else GREY
 
 
 def figure(title: str, x: str, y: str, traces: list[dict[str, Any]], **layout: Any) -> Figure:
@@ -44,16 +51,16 @@ def rounded(values: Any, digits: int) -> list[float]:
     return array.round(digits - int(np.log10(np.abs(array).max(initial=1e-30)))).tolist()
 
 
-def evidence(recording: Recording, nameplate: Nameplate, baseline: Recording | None = None) -> list[Figure]:
+def evidence(recording: Recording, place: Place, baseline: Recording | None = None) -> list[Figure]:
     """``baseline``, a recording of the same point when healthy, is drawn in grey."""
-    recording = as_judged(recording, nameplate)
+    recording = as_judged(recording, place)
     screening = screen(recording) if len(recording) >= MIN_SAMPLES else None
     # The waveform shows every channel; the rest, those that the verdict is from.
     if not (signal := screening and (screening.sound or screening.usable)):
         return [_waveform(recording)] if len(recording) else []
-    findings, _ = find_signatures(signal, nameplate)
+    measured = measure(signal, place)
     return [
-        *([_envelope(findings, nameplate, signal.recording)] if findings.spectra.bands else []),
+        *([_envelope(measured, place)] if measured.envelope.spectra.bands else []),
         _waveform(recording),
         _spectrum(signal.recording, baseline and bridge_gaps(baseline)[0]),
         _modes(signal),
@@ -98,34 +105,27 @@ def _spectrum(recording: Recording, baseline: Recording | None) -> Figure:
     )
 
 
-def _envelope(findings: Findings, nameplate: Nameplate, recording: Recording) -> Figure:
+def _envelope(measured: Measurements, place: Place) -> Figure:
     """In the band and channel where the strongest family of lines stands out most."""
-    spectra, bearing = findings.spectra, nameplate.kinematics
-    top = next(iter(findings.scores), None)
-    combs = [findings.parts[top]] if top and findings.scores[top] >= 1 else [*findings.parts.values(), *findings.others]
+    envelope, recording, bearings = measured.envelope, measured.signal.recording, place.bearings
+    spectra, found = envelope.spectra, find_bearing_lines(envelope, bearings)
+    clear = {key: lines.comb for key, lines in found.parts.items() if lines.score >= 1}
+    combs = list(clear.values())[:1] or [*(lines.comb for lines in found.parts.values()), *found.strays]
     band = max(combs, key=lambda comb: comb.strength).band if combs else spectra.bands[0]
     ratios = spectra.ratios[spectra.bands.index(band)]
-    frequencies = np.arange(len(ratios)) * findings.bin_hz
+    frequencies = np.arange(len(ratios)) * envelope.bin_hz
     traces = [line("Envelope", frequencies[4:], ratios[4:], color="#1e293b", width=1)]
-    height, shaft = 1.08 * float(ratios[4:].max()), (findings.rpm or 0) / 60
-    for part in PARTS if bearing and shaft else ():
-        clear = findings.scores.get(part, 0) >= 1
-        rate = findings.parts[part].frequency * findings.bin_hz if clear else bearing.order(part) * shaft  # type: ignore[union-attr]
-        harmonics = rate * np.arange(1, 4)
-        traces.append(
-            _cursors(f"{LINE_NAMES[part]} {rate:.1f} Hz", harmonics, height, part, "dash" if clear else "dot")
-        )
-        if clear and part in ("inner_race", "ball"):
-            spacing = shaft if part == "inner_race" else bearing.ftf * shaft  # type: ignore[union-attr]
-            traces.append(
-                _cursors(
-                    f"Sidebands, {spacing:.1f} Hz",
-                    np.add.outer(harmonics, [-spacing, spacing]),
-                    height / 2,
-                    part,
-                    "dot",
-                )
-            )
+    height, shaft = 1.08 * float(ratios[4:].max()), (envelope.rpm or 0) / 60
+    for (component, bearing), part in product(bearings.items() if shaft else (), PARTS):
+        comb = clear.get(PartOf(component, part))
+        rate = comb.frequency * envelope.bin_hz if comb else bearing.order(part) * shaft
+        harmonics, whose = rate * np.arange(1, 4), f", {component}" * (len(bearings) > 1)
+        name = f"{_LINE_NAMES[part]} {rate:.1f} Hz{whose}"
+        traces.append(_cursors(name, harmonics, height, part, "dash" if comb else "dot"))
+        if comb and part in ("inner_race", "ball"):
+            spacing = sideband_order(bearing, part) * shaft
+            sidebands = np.add.outer(harmonics, [-spacing, spacing])
+            traces.append(_cursors(f"Sidebands, {spacing:.1f} Hz", sidebands, height / 2, part, "dot"))
     low, high = (edge * recording.sample_rate for edge in band[1:])
     title = f"Envelope spectrum of {recording.channels[band.channel]}, {low:,.0f} to {high:,.0f} Hz"
     ordered = traces[1:] + traces[:1]  # Lines are drawn over their cursors.
@@ -134,11 +134,11 @@ def _envelope(findings: Findings, nameplate: Nameplate, recording: Recording) ->
 
 def _cursors(name: str, places: np.ndarray, height: float, part: Part, dash: str) -> dict[str, Any]:
     return {
-        "name": name,
+        "name": escape(name),
         "x": [value for place in rounded(places.ravel(), 5) for value in (place, place, None)],
         "y": [0, height, None] * places.size,
         "mode": "lines",
-        "line": {"color": PART_COLOURS[part], "dash": dash, "width": 1.6 if dash == "dash" else 0.9},
+        "line": {"color": mode_colour(part), "dash": dash, "width": 1.6 if dash == "dash" else 0.9},
     }
 
 

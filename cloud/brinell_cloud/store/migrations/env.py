@@ -2,7 +2,9 @@
 
 from alembic import context
 
-from brinell_cloud.store.tables import metadata
+from brinell_cloud.store.tables import Row
 
-context.configure(connection=context.config.attributes["connection"], target_metadata=metadata, render_as_batch=True)
+context.configure(
+    connection=context.config.attributes["connection"], target_metadata=Row.metadata, render_as_batch=True
+)
 context.run_migrations()

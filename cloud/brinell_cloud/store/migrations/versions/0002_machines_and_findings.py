@@ -1,0 +1,210 @@
+"""From release 0.1.0: people, machines and areas as records, alarms by condition, modes by name, and foreign keys.
+
+It imports nothing of Brinell, so that it stays as it is when that changes.
+"""
+
+import time
+from typing import Any
+from uuid import uuid4
+
+import sqlalchemy as sa
+from alembic import op
+from sqlalchemy.dialects import postgresql
+
+revision = "0002"
+down_revision = "0001"
+
+_JSON = sa.JSON(none_as_null=True)
+_PERSON = "people.name"
+_NAMED_PEOPLE = {
+    "alarms": ("acknowledged_by", "closed_by"),
+    "comments": ("author",),
+    "jobs": ("created_by",),
+    "versions": ("created_by",),
+}
+_REFERENCES = {
+    "tokens": {"person": _PERSON, "gateway": "gateways.id", "parent": "tokens.id"},
+    "points": {"gateway": "gateways.id", "machine_id": "machines.id"},
+    "alarms": {"point": "points.id", "gateway": "gateways.id", "acknowledged_by": _PERSON, "closed_by": _PERSON},
+    "comments": {"alarm": "alarms.id", "author": _PERSON},
+    "recordings": {"point": "points.id"},
+    "jobs": {"created_by": _PERSON},
+    "versions": {"model": "models.name", "created_by": _PERSON, "job": "jobs.id"},
+    "pins": {"gateway": "gateways.id"},
+}
+_DROPPED = {"points": "settings", "recordings": "alarm"}
+_PARTS = ("inner_race", "outer_race", "ball", "cage")
+
+
+def upgrade() -> None:
+    _people()
+    _gateways()
+    _machines()
+    _alarms()
+    _recordings()
+    _readings()
+    _foreign_keys()
+    op.drop_table("revision")
+
+
+def _add(table: str, kind: Any, *names: str, **options: Any) -> None:
+    for name in names:
+        op.add_column(table, sa.Column(name, kind, **options))
+
+
+def _reference(table: str, column: str, target: str, **options: Any) -> sa.Column:
+    cascade = "CASCADE" if target == "areas.name" else None
+    return sa.Column(column, sa.String, sa.ForeignKey(target, name=f"fk_{table}_{column}", onupdate=cascade), **options)
+
+
+def _people() -> None:
+    op.create_table(
+        "people", sa.Column("name", sa.String, primary_key=True), sa.Column("created", sa.Double, nullable=False)
+    )
+    _add("tokens", sa.String, "person")
+    op.execute("UPDATE tokens SET person = name WHERE role != 'gateway'")
+    op.execute("INSERT INTO people SELECT person, min(created) FROM tokens WHERE person IS NOT NULL GROUP BY person")
+    for table, columns in _NAMED_PEOPLE.items():
+        for column in columns:
+            op.execute(
+                f"INSERT INTO people SELECT DISTINCT {column}, {time.time()} FROM {table} "
+                f"WHERE {column} IS NOT NULL AND {column} NOT IN (SELECT name FROM people)"
+            )
+
+
+def _gateways() -> None:
+    _add("gateways", sa.Integer, "protocol")
+    _add("gateways", sa.BigInteger, "revision", nullable=False, server_default="0")
+    _add("gateways", sa.Double, "retired")
+    op.execute("UPDATE gateways SET protocol = 1 WHERE last_seen IS NOT NULL")
+    op.create_table(
+        "former_gateways",
+        _reference("former_gateways", "gateway", "gateways.id", primary_key=True),
+        _reference("former_gateways", "point", "points.id", primary_key=True),
+    )
+
+
+def _machines() -> None:
+    """Each name that points gave as their machine becomes one."""
+    op.create_table("areas", sa.Column("name", sa.String, primary_key=True))
+    machines = op.create_table(
+        "machines",
+        sa.Column("id", sa.String, primary_key=True),
+        *(sa.Column(name, sa.String, nullable=False) for name in ("name", "words", "criticality")),
+        _reference("machines", "area", "areas.name"),
+        sa.Column("address", sa.String, unique=True),
+        sa.Column("description", _JSON, nullable=False),
+        sa.Column("retired", sa.Double),
+    )
+    _add("points", sa.String, "name", "machine_id", "model", "level")
+    _add("points", sa.String, "words", nullable=False, server_default="")
+    _add("points", _JSON, "nameplate")
+    _add("points", sa.Boolean, "unchanged")
+    _add("points", sa.Double, "retired")
+    op.create_index("ix_points_machine_id", "points", ["machine_id"])
+    connection, ids = op.get_bind(), dict[str, str]()
+    points = sa.Table("points", sa.MetaData(), autoload_with=connection)
+    for point, settings in connection.execute(sa.select(points.c.id, points.c.settings)).all():
+        name, machine, model = (settings.pop(key) for key in ("name", "machine", "model"))
+        if machine and machine not in ids:
+            ids[machine] = uuid4().hex
+            named = {"name": machine, "address": f"\n{machine}", "words": machine.casefold()}
+            connection.execute(machines.insert().values(id=ids[machine], criticality="medium", description={}, **named))
+        changes = {"name": name, "words": f"{point} {name or ''}".casefold(), "machine_id": ids.get(machine)}
+        connection.execute(points.update().filter_by(id=point).values(nameplate=settings, model=model, **changes))
+
+
+def _alarms() -> None:
+    _add("alarms", sa.String, "component")
+    _add("alarms", sa.String, "condition_key", nullable=False, server_default="")
+    _add("alarms", sa.String, "level", nullable=False, server_default="plan")
+    _add("alarms", sa.Integer, "repairs")
+    _add("alarms", sa.Double, "ended")
+    op.execute("UPDATE alarms SET component = 'bearing' WHERE fault IS NOT NULL")
+    op.execute("UPDATE alarms SET condition_key = kind || '/' || coalesce(component, '') || '/' || coalesce(fault, '')")
+    op.execute("UPDATE alarms SET level = 'act' WHERE kind = 'severity'")
+    # A closed alarm could be renamed afterwards, so nobody knows what its closer saw. What still lasts opens anew.
+    op.execute("UPDATE alarms SET ended = coalesce(cleared, closed) WHERE kind NOT IN ('silence', 'offline')")
+    op.execute("UPDATE alarms SET ended = cleared WHERE kind IN ('silence', 'offline')")
+    # Of an alarm that a wiped gateway doubled, the later one goes on.
+    later = (
+        "SELECT min(later.raised) FROM alarms AS later WHERE later.ended IS NULL AND later.point = alarms.point "
+        "AND later.condition_key = alarms.condition_key AND (later.raised, later.id) > (alarms.raised, alarms.id)"
+    )
+    op.execute(f"UPDATE alarms SET cleared = ({later}) WHERE ended IS NULL")
+    op.execute("UPDATE alarms SET ended = cleared WHERE ended IS NULL")
+    # Its first recording tells the specimen, as <point>#<repairs + 1>. One that goes on is the present specimen's.
+    op.execute("UPDATE alarms SET repairs = (SELECT repairs FROM points WHERE points.id = alarms.point)")
+    connection = op.get_bind()
+    firsts = "SELECT alarm, point, specimen FROM recordings WHERE alarm IS NOT NULL ORDER BY received DESC"
+    for alarm, (point, specimen) in {row[0]: row[1:] for row in connection.exec_driver_sql(firsts)}.items():
+        if (number := (specimen or "").removeprefix(f"{point}#")).isdecimal() and len(number) < 10:
+            update = sa.text("UPDATE alarms SET repairs = :repairs WHERE id = :alarm AND ended IS NOT NULL")
+            connection.execute(update, {"repairs": int(number) - 1, "alarm": alarm})
+
+
+def _recordings() -> None:
+    _add("recordings", _JSON, "speed", "place")
+    op.create_table(
+        "evidence",
+        _reference("evidence", "alarm", "alarms.id", primary_key=True),
+        sa.Column("recording", sa.String, primary_key=True, index=True),
+    )
+    op.execute("INSERT INTO evidence SELECT alarm, id FROM recordings WHERE alarm IN (SELECT id FROM alarms)")
+    # Retention must go on sparing those whose alarm never arrived.
+    op.execute(
+        "UPDATE recordings SET cause = 'alarm' WHERE alarm IS NOT NULL AND id NOT IN (SELECT recording FROM evidence)"
+    )
+    op.drop_index("ix_recordings_alarm", "recordings")
+
+
+def _readings() -> None:
+    """Copied in one pass, since this is by far the largest table."""
+    is_sqlite = op.get_bind().dialect.name == "sqlite"
+    op.rename_table("readings", "old_readings")
+    if not is_sqlite:
+        op.execute("ALTER INDEX readings_pkey RENAME TO old_readings_pkey")
+    texts, numbers = ("fault", "unit", "iso_zone"), ("rpm", "rms", "peak", "kurtosis", "velocity_rms")
+    op.create_table(
+        "readings",
+        _reference("readings", "point", "points.id", primary_key=True),
+        sa.Column("time", sa.Double, primary_key=True),
+        sa.Column("id", sa.BigInteger, primary_key=True, autoincrement=False),
+        sa.Column("state", sa.String, nullable=False),
+        sa.Column("diagnoses", sa.Integer, nullable=False),
+        *(sa.Column(name, sa.String) for name in (*texts, "level")),
+        *(sa.Column(name, sa.Double) for name in (*numbers, "received")),
+        sa.Column("scores", sa.JSON().with_variant(postgresql.JSONB(), "postgresql"), nullable=False),
+        sa.Column("axes", _JSON, nullable=False),
+        sqlite_with_rowid=False,
+    )
+    kept = ", ".join(("point", "time", "id", "state", "diagnoses", *texts, *numbers))
+    pairs = ", ".join(f"'{part}', {part}" for part in _PARTS)
+    scores = (
+        f"json_patch('{{}}', json_object({pairs}))" if is_sqlite else f"jsonb_strip_nulls(jsonb_build_object({pairs}))"
+    )
+    op.execute(f"INSERT INTO readings ({kept}, scores, axes) SELECT {kept}, {scores}, '[]' FROM old_readings")
+    op.drop_table("old_readings")
+
+
+def _foreign_keys() -> None:
+    for table, references in _REFERENCES.items():
+        with op.batch_alter_table(table) as batch:
+            for column, target in references.items():
+                other, key = target.split(".")
+                options: dict[str, Any] = {"onupdate": "CASCADE"} if target == _PERSON else {}
+                options |= {"deferrable": True, "initially": "DEFERRED"} if other == table else {}
+                batch.create_foreign_key(f"fk_{table}_{column}", other, [column], [key], **options)
+            if table == "pins":
+                batch.create_foreign_key("fk_pins_model", "versions", ["model", "version"], ["model", "version"])
+            if table in _DROPPED:
+                batch.drop_column(_DROPPED[table])
+    is_live = sa.text("ended IS NULL")
+    op.create_index(
+        "one_live_alarm",
+        "alarms",
+        ["point", "condition_key"],
+        unique=True,
+        sqlite_where=is_live,
+        postgresql_where=is_live,
+    )

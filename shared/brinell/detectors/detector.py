@@ -1,0 +1,62 @@
+"""What a detector is, and what it answers with."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from brinell.findings import Finding, Lines, Unchecked
+from brinell.machine.place import Place
+from brinell.measure.measurements import Measurements
+
+# What impacts keep step with. With `unknown` there was nothing to hold them against; with `nothing` there was.
+Rhythm = Literal["shaft", "mains", "cage", "nothing", "unknown"]
+
+
+@dataclass(frozen=True)
+class Impacts:
+    """Strong and periodic, but no mode's."""
+
+    lines: Lines
+    rhythm: Rhythm
+    order: float | None
+
+    @property
+    def hz(self) -> float:
+        return self.lines.lines[0].hz
+
+
+@dataclass(frozen=True)
+class Detection:
+    findings: list[Finding] = field(default_factory=list)
+    unchecked: list[Unchecked] = field(default_factory=list)
+    scores: dict[str, float] = field(default_factory=dict)
+    """For each mode that was tested, found or not. They are trended."""
+    hints: list[Finding] = field(default_factory=list)
+    """As much as healthy machines can show, strongest first. They count only if the baseline or a model backs them."""
+    sizes: dict[str, float] = field(default_factory=dict)
+    """For each mode that was tested, the root of the share of the vibration that it makes. Baselines learn them."""
+    impacts: list[Impacts] = field(default_factory=list)
+    """Strongest first."""
+
+
+@dataclass(frozen=True)
+class Detector:
+    name: str
+    modes: tuple[str, ...]
+    detect: Callable[[Measurements, Place], Detection]
+    """A pure function."""
+
+    def could_not_check(self, why: str) -> Unchecked:
+        return Unchecked(check=self.name, why=why, modes=list(self.modes))
+
+
+def join(detections: Iterable[Detection]) -> Detection:
+    joined = Detection()
+    for detection in detections:
+        joined.findings.extend(detection.findings)
+        joined.unchecked.extend(detection.unchecked)
+        joined.scores.update(detection.scores)
+        joined.hints.extend(detection.hints)
+        joined.sizes.update(detection.sizes)
+        joined.impacts.extend(detection.impacts)
+    return joined

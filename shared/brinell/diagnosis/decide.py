@@ -1,0 +1,119 @@
+"""The one rule that joins the detectors, the baseline and a model. `docs/diagnosis.md` states it for users."""
+
+from dataclasses import dataclass
+
+from brinell.detectors.bearing import BEARING
+from brinell.detectors.detector import Detection, Impacts
+from brinell.diagnosis.baseline import Comparison
+from brinell.diagnosis.schema import State
+from brinell.findings import Finding
+from brinell.machine.place import OWN_BEARING, WHOLE_MACHINE, Place
+from brinell.models.runtime import Opinion
+from brinell.modes import NO_FAULT, mode
+
+# A model is listened to from this confidence up.
+CONFIDENT = 0.8
+# Above this kurtosis something strikes, whether or not it can be named.
+IMPULSIVE = 8.0
+
+
+@dataclass(frozen=True)
+class Evidence:
+    place: Place
+    detection: Detection
+    kurtosis: float
+    comparison: Comparison | None
+    opinion: Opinion | None
+
+    @property
+    def is_bearing_checked(self) -> bool:
+        return all(unchecked.check != BEARING.name for unchecked in self.detection.unchecked)
+
+    @property
+    def trusted_fault(self) -> str | None:
+        """What the model's label stands for, if it is sure and the recording is like its training data."""
+        opinion = self.opinion
+        return opinion.fault if opinion and opinion.familiar and opinion.confidence >= CONFIDENT else None
+
+
+@dataclass(frozen=True)
+class Decision:
+    state: State
+    findings: list[Finding]
+    unexplained: Impacts | None
+    """The strongest impacts that neither a finding nor the shaft accounts for."""
+    is_alarming: bool
+    """Those impacts are news: there is no baseline, or the level has risen above it."""
+
+    @property
+    def is_learnable(self) -> bool:
+        """Nothing suggests damage."""
+        return not self.findings and not self.unexplained
+
+
+def decide(evidence: Evidence) -> Decision:
+    findings, comparison = _findings(evidence), evidence.comparison
+    if any(finding.certainty == "clear" for finding in findings):
+        return Decision("fault", findings, None, is_alarming=False)
+    unexplained = next((impacts for impacts in evidence.detection.impacts if impacts.rhythm != "shaft"), None)
+    is_alarming = unexplained is not None and (not comparison or comparison.risen or comparison.departed)
+    state = "suspect" if findings else "unfamiliar" if is_alarming else _state_with_nothing_found(evidence)
+    return Decision(state, findings, unexplained, is_alarming)
+
+
+def _findings(evidence: Evidence) -> list[Finding]:
+    """The detectors'. If none of them is clear, the baseline or else a model may make one so."""
+    found = evidence.detection.findings
+    if any(finding.certainty == "clear" for finding in found):
+        return found
+    if not (backed := _backed_by_growth(evidence) or _named_by_model(evidence)):
+        return found
+    return [backed, *(other for other in found if (other.component, other.mode) != (backed.component, backed.mode))]
+
+
+def _weak(evidence: Evidence) -> list[Finding]:
+    return [*evidence.detection.findings, *evidence.detection.hints]
+
+
+def _backed_by_growth(evidence: Evidence) -> Finding | None:
+    comparison = evidence.comparison
+    if not comparison or not comparison.risen:
+        return None
+    grown = next((weak for weak in _weak(evidence) if weak.mode in comparison.grown), None)
+    return grown and grown.model_copy(update={"certainty": "clear", "basis": "growth"})
+
+
+def _named_by_model(evidence: Evidence) -> Finding | None:
+    """Faint lines must back the model, unless it knows what healthy is. A baseline that matches silences it."""
+    named, opinion, comparison = evidence.trusted_fault, evidence.opinion, evidence.comparison
+    if not opinion or not named or named == NO_FAULT:
+        return None
+    if comparison and not comparison.risen and not comparison.departed:
+        return None
+    if weak := next((weak for weak in _weak(evidence) if weak.mode == named), None):
+        return weak.model_copy(update={"certainty": "clear", "basis": "model"})
+    if NO_FAULT not in opinion.knows:
+        return None
+    bearings = list(evidence.place.designations)
+    bearing = bearings[0] if len(bearings) == 1 else OWN_BEARING
+    return Finding(
+        component=bearing if mode(named).is_bearing else WHOLE_MACHINE,
+        mode=named,
+        certainty="clear",
+        score=evidence.detection.scores.get(named, 0),
+        basis="model",
+    )
+
+
+def _state_with_nothing_found(evidence: Evidence) -> State:
+    opinion, comparison = evidence.opinion, evidence.comparison
+    if comparison and comparison.departed:
+        return "unfamiliar"
+    if opinion and opinion.is_health_confirmed and evidence.trusted_fault == NO_FAULT:
+        return "normal"
+    # A point's own normal outranks a model's doubts, but it checks nothing: it may have been learned from a fault.
+    if opinion and not comparison and not opinion.familiar:
+        return "unfamiliar"
+    model_suspects = opinion and not comparison and opinion.fault != NO_FAULT
+    something_strikes = evidence.detection.impacts or evidence.kurtosis > IMPULSIVE
+    return "normal" if evidence.is_bearing_checked and not model_suspects and not something_strikes else "inconclusive"

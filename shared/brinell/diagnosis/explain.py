@@ -1,0 +1,124 @@
+"""The sentences that put a decision before an operator. Nothing here changes it."""
+
+from brinell.detectors.detector import Impacts
+from brinell.diagnosis.decide import IMPULSIVE, Decision, Evidence
+from brinell.findings import Finding, Lines
+from brinell.machine.place import OWN_BEARING, WHOLE_MACHINE
+from brinell.modes import NO_FAULT, mode
+
+_CAUSES = {
+    "mains": "That is twice the mains frequency, so the cause may be electrical.",
+    "unknown": "Their source cannot be told yet.",
+    "cage": "That is the cage's rate: a damaged ball or cage, or looseness.",
+}
+
+
+def explain(decision: Decision, evidence: Evidence) -> list[str]:
+    """The weightiest first."""
+    said = [describe(finding) for finding in decision.findings if finding.lines or finding.basis != "model"]
+    if any(finding.basis == "growth" for finding in decision.findings):
+        said.append("These lines are still weak, but they and the vibration level have grown beyond the baseline.")
+    if decision.unexplained:
+        said.append(_on_unexplained(decision.unexplained))
+    elif not decision.findings:
+        said += [_on_hint(hint) for hint in evidence.detection.hints[:1]]
+        said += [_on_shaft_impacts(impacts) for impacts in evidence.detection.impacts[:1]]
+    if (comparison := evidence.comparison) and comparison.departed:
+        direction = "above" if comparison.change > 0 else "below"
+        said.append(f"The {comparison.where} is {abs(comparison.change):.1f} dB {direction} the baseline.")
+    if decision.state != "fault":
+        said += _on_finding_nothing(decision, evidence)
+    return said + _on_the_model(decision, evidence)
+
+
+def subject(mode_name: str, component: str) -> str:
+    """Such as "outer race", or "imbalance on fan"."""
+    title = mode(mode_name).title
+    return title if component in (OWN_BEARING, WHOLE_MACHINE) else f"{title} on {component}"
+
+
+def sentence_case(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def describe(finding: Finding) -> str:
+    evidence = [mode(finding.mode).sign, _lines(finding), finding.sidebands and f"with {finding.sidebands} sidebands"]
+    what = sentence_case(subject(finding.mode, finding.component))
+    doubt = ", suspected" if finding.certainty == "suspect" else ""
+    return f"{what}{doubt}: {', '.join(filter(None, evidence)) or f'score {finding.score:.2f}'}."
+
+
+def _lines(found: Lines) -> str | None:
+    if not found.lines:
+        return None
+    places = ", ".join(f"{line.hz:.1f}" for line in found.lines)
+    heights = ", ".join(f"{line.ratio:.0f}" for line in found.lines)
+    band = f" in the {found.band[0]:,.0f}-{found.band[1]:,.0f} Hz band" if found.band else ""
+    channel = f" {'of' if band else 'on'} channel {found.channel}" if found.channel else ""
+    return f"lines at {places} Hz stand {heights} times above the noise{band}{channel}"
+
+
+def _on_hint(hint: Finding) -> str:
+    where = f" at {hint.lines[0].hz:.1f} Hz" if hint.lines else ""
+    healthy = "bearings" if mode(hint.mode).is_bearing else "machines"
+    return f"There are faint {mode(hint.mode).title} lines{where}; healthy {healthy} can show as much."
+
+
+def _on_unexplained(impacts: Impacts) -> str:
+    cause = _CAUSES.get(impacts.rhythm) or (
+        f"That is {impacts.order:.2f} x the shaft speed and fits no part: check speed and bearing."
+    )
+    return f"Strong periodic impacts at {impacts.hz:.1f} Hz: {_lines(impacts.lines)}. {cause}"
+
+
+def _on_shaft_impacts(impacts: Impacts) -> str:
+    return (
+        f"Impacts at {impacts.hz:.1f} Hz keep step with the shaft: looseness, a tooth, "
+        "a blade or a piston, or a bearing line too close to a shaft harmonic to tell."
+    )
+
+
+def _on_finding_nothing(decision: Decision, evidence: Evidence) -> list[str]:
+    detection, said = evidence.detection, []
+    if decision.state == "inconclusive" and evidence.kurtosis > IMPULSIVE:
+        said.append(f"The signal is impulsive (kurtosis {evidence.kurtosis:.1f}), but no part's rate fits the impacts.")
+    said += [unchecked.why for unchecked in detection.unchecked]
+    is_quiet = not (decision.findings or detection.hints or decision.unexplained)
+    if evidence.is_bearing_checked and not evidence.place.designations:
+        said += ["No impacts at a rate that a bearing could have were found in the envelope spectrum."] * is_quiet
+        said.append("The bearing must be given to name a part.")
+    elif evidence.is_bearing_checked and is_quiet:
+        said.append("No part's signature was found in the envelope spectrum.")
+    if evidence.comparison and decision.state == "normal":
+        said.append("The vibration matches the baseline.")
+    elif evidence.comparison and decision.state == "inconclusive":
+        said.append("The vibration is unchanged from the baseline, which does not show that the bearing is sound.")
+    return said
+
+
+def _on_the_model(decision: Decision, evidence: Evidence) -> list[str]:
+    if not (opinion := evidence.opinion):
+        return []
+    faults = [finding.mode for finding in decision.findings if finding.certainty == "clear"]
+    view = f"The model says {opinion.label} ({opinion.confidence:.0%})"
+    if not opinion.could_name(faults):
+        return [f"The model disagrees, but it was never trained on a {mode(faults[0]).title} fault."]
+    if faults and opinion.fault and opinion.fault not in faults:
+        rest = ", which disagrees with the envelope; the envelope's evidence stands"
+    elif not opinion.familiar:
+        rest = ", but the recording is unlike anything it was trained on"
+    elif opinion.fault == NO_FAULT and decision.state in ("suspect", "unfamiliar"):
+        rest = ", which disagrees with the evidence above"
+    elif opinion.fault == NO_FAULT and decision.state == "inconclusive" and not opinion.is_health_confirmed:
+        rest = ", but no person has confirmed that the recordings of that class were healthy"
+    elif faults or opinion.fault == NO_FAULT:
+        rest = ""
+    elif opinion.fault is None:
+        rest = "; its training data did not say which fault that label stands for"
+    elif evidence.comparison and not evidence.comparison.risen and not evidence.comparison.departed:
+        rest = ", which disagrees with the baseline; the baseline stands"
+    elif NO_FAULT not in opinion.knows:
+        rest = ", but it knows no healthy class and the envelope does not agree, so it names no part"
+    else:
+        rest = ", which is too unsure to name a part while the envelope does not agree"
+    return [f"{view}{rest}."]

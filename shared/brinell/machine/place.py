@@ -1,0 +1,97 @@
+"""A point on its machine: the one view of both that a diagnosis takes."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from brinell.errors import InputError
+from brinell.machine.bearing import Bearing
+from brinell.machine.nameplate import Nameplate
+from brinell.machine.train import Machine, Shaft
+from brinell.machine.zones import MachineClass
+
+Direction = Literal["horizontal", "vertical", "axial"]
+_DIRECTIONS: dict[str, Direction] = {"H": "horizontal", "V": "vertical", "A": "axial"}
+# Components that no description names: the bearing under the sensor, and the machine as a whole.
+OWN_BEARING, WHOLE_MACHINE = "bearing", "machine"
+
+
+class Place(BaseModel):
+    """A speed and a bearing alone make a machine of one shaft."""
+
+    model_config = ConfigDict(frozen=True)
+
+    nameplate: Nameplate = Nameplate()
+    machine: Machine = Machine()
+
+    @property
+    def shaft(self) -> Shaft | None:
+        shafts, name = self.machine.shafts, self.nameplate.shaft
+        if name:
+            return next((shaft for shaft in shafts if shaft.name == name), None)
+        return shafts[0] if len(shafts) == 1 else None
+
+    @property
+    def is_shaft_open(self) -> bool:
+        """The machine has shafts, and the point is on none of them. Their speeds and bearings then do not apply."""
+        return bool(self.machine.shafts) and not self.shaft
+
+    def require_shaft(self, option: str) -> None:
+        if self.is_shaft_open and self.nameplate.shaft:
+            self.machine.shaft(self.nameplate.shaft)  # It raises, and names those that there are.
+        if self.is_shaft_open:
+            raise InputError(f"say with {option} which shaft the sensor is on: {self.machine.shaft_names}")
+
+    @property
+    def rpm(self) -> float | None:
+        """The nominal speed of the point's shaft."""
+        if self.nameplate.rpm or self.nameplate.rpm_range or self.is_shaft_open or not self.machine.rpm:
+            return self.nameplate.rpm
+        return self.machine.rpm * (self.machine.ratio(shaft) if (shaft := self.shaft) else 1)
+
+    @property
+    def machine_class(self) -> MachineClass | None:
+        return self.nameplate.machine_class or self.machine.machine_class
+
+    @property
+    def directions(self) -> list[Direction]:
+        return [_DIRECTIONS[letter] for letter in self.nameplate.axes or ""]
+
+    @property
+    def designations(self) -> dict[str, str]:
+        """The bearings to test, as they were written, by their names as components."""
+        own, shaft = self.nameplate.bearing, self.shaft
+        tested = list(dict.fromkeys([own] if own else shaft.bearings if shaft else []))
+
+        def component(text: str) -> str:
+            if shaft and shaft.bearings.count(text) == 1:
+                return f"{shaft.name} bearing {text}"
+            # Two alike cannot be told apart, so each point speaks for the one under it.
+            return OWN_BEARING if len(tested) == 1 else f"{OWN_BEARING} {text}"
+
+        return {component(text): text for text in tested}
+
+    @property
+    def bearings(self) -> dict[str, Bearing]:
+        return {component: Bearing.parse(text) for component, text in self.designations.items()}
+
+    @property
+    def main_bearing(self) -> str | None:
+        """For a model, which takes one."""
+        return next(iter(self.designations.values()), None)
+
+    def shares(self, component: str) -> bool:
+        """Whether the machine's other points mean the same thing by that name: it starts with a shaft's."""
+        first_words = f"{component} "
+        if first_words.startswith(f"{OWN_BEARING} "):
+            return False
+        return any(first_words.startswith(f"{shaft.name} ") for shaft in self.machine.shafts)
+
+    def with_nameplate(self, **changes: Any) -> "Place":
+        return Place(nameplate=self.nameplate.model_copy(update=changes), machine=self.machine)
+
+    def without_nominal_speed(self) -> "Place":
+        return Place(
+            nameplate=self.nameplate.model_copy(update={"rpm": None}),
+            machine=self.machine.model_copy(update={"rpm": None}),
+        )

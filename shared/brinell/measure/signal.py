@@ -1,0 +1,82 @@
+"""A recording with its moments and its spectrum."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy import fft
+
+from brinell.dsp.spectra import power_spectrum
+from brinell.dsp.statistics import Moments, moments
+from brinell.recording import Recording
+from brinell.units import SCALES
+
+MIN_SAMPLES = 256
+# Below this speed ISO 20816 looks lower, so the spectrum is taken over longer segments.
+SLOW_RPM, _SLOW_SECONDS = 600, 4
+
+
+@dataclass(frozen=True)
+class Signal:
+    """A recording with the measures that several checks share, each taken once."""
+
+    recording: Recording
+    kept: tuple[bool, ...] = ()
+    """For each of the sensor's channels, whether it is here. Empty if all are."""
+
+    @cached_property
+    def width(self) -> int:
+        """The sensor's channels, with those that were set aside."""
+        return len(self.kept or self.recording.channels)
+
+    @cached_property
+    def rows(self) -> list[int]:
+        """The place of each channel among the sensor's."""
+        return [row for row in range(self.width) if not self.kept or self.kept[row]]
+
+    def only(self, rows: list[int]) -> "Signal | None":
+        """With just these of the sensor's channels; None for none."""
+        if rows == self.rows:
+            return self
+        if not rows:
+            return None
+        own = [self.rows.index(row) for row in rows]
+        names = tuple(self.recording.channels[index] for index in own)
+        kept = tuple(row in rows for row in range(self.width))
+        return Signal(replace(self.recording, samples=self.samples[own], channels=names), kept)
+
+    @cached_property
+    def samples(self) -> np.ndarray:
+        return np.require(self.recording.samples, np.float64, ["C", "A", "W"])
+
+    @cached_property
+    def moments(self) -> Moments:
+        return moments(self.samples)
+
+    @cached_property
+    def standard(self) -> np.ndarray:
+        """Each channel with mean 0 and RMS 1, in single precision."""
+        standard = np.empty(self.samples.shape, np.float32)
+        return np.multiply(self.samples - self.moments.mean[:, None], 1 / self.moments.rms[:, None], out=standard)
+
+    @cached_property
+    def spectrum(self) -> tuple[np.ndarray, np.ndarray]:
+        """Frequencies, and each channel's share of its variance at them, resolved to about 1 Hz."""
+        rate = self.recording.sample_rate
+        seconds = _SLOW_SECONDS if self.recording.rpm and self.recording.rpm < SLOW_RPM else 1
+        length = fft.prev_fast_len(min(len(self.recording), max(MIN_SAMPLES, int(seconds * rate))), real=True)
+        return fft.rfftfreq(length, 1 / rate), power_spectrum(self.standard, length)
+
+    @property
+    def unit_scale(self) -> float:
+        """From its unit to m/s^2; 1 if the unit is not known."""
+        return SCALES[self.recording.unit] if self.recording.unit else 1.0
+
+    def share_below(self, frequencies: np.ndarray, channels: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """The share of the channels' variance up to each of ``frequencies``, in cycles per sample."""
+        bins_per_cycle = self.recording.sample_rate / self.spectrum[0][1]
+        return self._cumulative[channels, (frequencies * bins_per_cycle).astype(int)]
+
+    @cached_property
+    def _cumulative(self) -> np.ndarray:
+        return np.cumsum(self.spectrum[1], axis=1, dtype=np.float64)

@@ -1,0 +1,113 @@
+"""Summing a point's diagnoses up into one reading."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from itertools import zip_longest
+from statistics import fmean
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from brinell.diagnosis.schema import WORST_FIRST, Diagnosis, Indicators, State
+from brinell.fields import Count, Name, Time, derived_id
+from brinell.findings import Level
+from brinell.machine.place import Direction
+from brinell.machine.zones import Zone
+from brinell.modes import ModeName
+from brinell.units import Unit
+
+_MAX_AXES, _MAX_MODES, _MAX_ORDERS = 32, 100, 20
+# So that JavaScript holds an id exactly.
+_ID_DIGITS = 13
+
+
+class _Finite(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+
+class AxisLevels(_Finite):
+    channel: str = Field(max_length=100)
+    direction: Direction | None = None
+    rms: float
+    peak: float
+    kurtosis: float
+    velocity_rms: float | None = None
+    orders: list[float] = Field(default_factory=list, max_length=_MAX_ORDERS)
+    """Velocity in mm/s RMS at once, twice and three times the shaft speed."""
+
+
+class Reading(_Finite):
+    """A point's diagnoses over an interval: the commonest state, and means of the strongest channel's levels."""
+
+    id: int = Field(ge=0, lt=2**53)
+    point: Name
+    time: Time
+    state: State
+    fault: ModeName | None = None
+    level: Level | None = None
+    diagnoses: Count = 1
+    rpm: float | None = None
+    unit: Unit | None = None
+    rms: float | None = None
+    peak: float | None = None
+    kurtosis: float | None = None
+    velocity_rms: float | None = None
+    iso_zone: Zone | None = None
+    axes: list[AxisLevels] = Field(default_factory=list, max_length=_MAX_AXES)
+    scores: dict[ModeName, float] = Field(default_factory=dict, max_length=_MAX_MODES)
+
+
+def summarise(point: str, diagnoses: list[Diagnosis], time: float) -> Reading:
+    """The commonest state, the worse on a tie. Levels are means within that state; the peak is the highest."""
+    states = Counter(diagnosis.state for diagnosis in diagnoses)
+    state = max(WORST_FIRST, key=states.__getitem__)
+    alike = [diagnosis for diagnosis in diagnoses if diagnosis.state == state]
+    alike = [diagnosis for diagnosis in alike if diagnosis.unit == alike[-1].unit]
+    # Where only bad zones can be shown, those without one must count too.
+    zones = sorted((diagnosis.iso_zone for diagnosis in alike), key=lambda zone: zone or "")
+    channels, scores = defaultdict(list), defaultdict(list)
+    for diagnosis in alike:
+        for levels in diagnosis.indicators:
+            channels[levels.channel].append(levels)
+        for name, score in diagnosis.scores.items():
+            scores[name].append(score)
+    return Reading(
+        id=int(derived_id(point, diagnoses[-1].id, time)[:_ID_DIGITS], 16),
+        point=point,
+        time=time,
+        state=state,
+        fault=Counter(diagnosis.fault for diagnosis in alike).most_common(1)[0][0],
+        level=Counter(diagnosis.level for diagnosis in alike).most_common(1)[0][0],
+        diagnoses=len(diagnoses),
+        rpm=_mean(diagnosis.rpm for diagnosis in alike),
+        unit=alike[-1].unit,
+        rms=_mean(diagnosis.worst("rms") for diagnosis in alike),
+        peak=max(filter(None, (diagnosis.worst("peak") for diagnosis in alike)), default=None),
+        kurtosis=_mean(diagnosis.worst("kurtosis") for diagnosis in alike),
+        velocity_rms=_mean(diagnosis.worst("velocity_rms") for diagnosis in alike),
+        iso_zone=zones[len(zones) // 2],
+        axes=[_axis(seen) for seen in channels.values()][:_MAX_AXES],
+        scores={name: _brief(fmean(seen)) for name, seen in scores.items()},
+    )
+
+
+def _axis(seen: list[Indicators]) -> AxisLevels:
+    velocity = _mean(levels.velocity_rms for levels in seen)
+    return AxisLevels(
+        channel=seen[-1].channel[:100],
+        direction=seen[-1].direction,
+        rms=_brief(fmean(levels.rms for levels in seen)),
+        peak=_brief(max(levels.peak for levels in seen)),
+        kurtosis=_brief(fmean(levels.kurtosis for levels in seen)),
+        velocity_rms=velocity and _brief(velocity),
+        orders=[_brief(_mean(order) or 0) for order in zip_longest(*(levels.orders for levels in seen))],
+    )
+
+
+def _mean(values: Iterable[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return fmean(known) if known else None
+
+
+def _brief(value: float) -> float:
+    """For what is stored as text, for years."""
+    return float(f"{value:.4g}")
