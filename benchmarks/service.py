@@ -13,8 +13,8 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from sqlalchemy import text
 
+from brinell.machine.bearing import PARTS
 from brinell.messages.samples import Frame, to_binary
 from brinell.messages.topics import status_topic
 from brinell_cloud.demo.stack import GATEWAY, Stack
@@ -25,9 +25,13 @@ from common import bundle_file, examples, run, table
 import servers
 
 DATABASES = ("SQLite", "PostgreSQL")
-READING = {"state": "normal", "unit": "g", "iso_zone": "A", "rpm": 1480.2} | dict.fromkeys(
-    ("rms", "peak", "kurtosis", "velocity_rms", "inner_race", "outer_race", "ball", "cage"), 0.4321
-)
+LEVELS = dict.fromkeys(("rms", "peak", "kurtosis", "velocity_rms"), 0.4321)
+COLUMNS = {"state": "normal", "unit": "g", "iso_zone": "A", "rpm": 1480.2} | LEVELS
+DOCUMENTS = {
+    "scores": dict.fromkeys(PARTS, 0.4321),
+    "axes": [{"channel": axis, "orders": [0.4321] * 3} | LEVELS for axis in "xyz"],
+}
+READING = COLUMNS | DOCUMENTS
 
 
 @contextmanager
@@ -55,10 +59,12 @@ def ingest() -> None:
                 body, headers, done = json.dumps({"readings": batch}), {"Authorization": f"Bearer {tokens[number]}"}, []
                 while time.perf_counter() < deadline:
                     link.request("POST", "/api/v1/gateways/self/events", body.replace("-1", f"{time.time()}"), headers)
-                    assert link.getresponse().read() == b'{"refused":[]}'
+                    assert json.loads(link.getresponse().read())["refused"] == []
                     done.append(time.perf_counter())
                     if len(done) == 2:
-                        poll.request("GET", "/api/v1/gateways/self/desired?wait=60&revision=200", headers=headers)
+                        poll.request("GET", desired := "/api/v1/gateways/self/desired?wait=60", headers=headers)
+                        revision = json.loads(poll.getresponse().read())["revision"]
+                        poll.request("GET", f"{desired}&revision={revision}", headers=headers)
                 return done
 
             with ThreadPoolExecutor(200) as pool:
@@ -104,16 +110,15 @@ def fill(stack: Stack) -> None:
         Settings(state_dir=stack.folder / "cloud", database_url=stack.environment["BRINELL_DATABASE_URL"] or None)
     )
     order = "points.id, n DESC" if db.is_sqlite else "n DESC"  # PostgreSQL stores rows as they arrive: by time.
-    with db.write() as connection:
-        connection.execute(
-            text(
-                "WITH RECURSIVE steps(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM steps WHERE n < 9960) "
-                f"INSERT INTO readings (point, time, id, diagnoses, {', '.join(READING)}) "
-                f"SELECT points.id, {now} - 3150 * n, n, 1, {', '.join(map(repr, READING.values()))} "
-                f"FROM points, steps ORDER BY {order}"
-            )
+    values = ", ".join(map(repr, [*COLUMNS.values(), *(json.dumps(d, separators=",:") for d in DOCUMENTS.values())]))
+    with db.engine.begin() as connection:
+        connection.exec_driver_sql(
+            "WITH RECURSIVE steps(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM steps WHERE n < 9960) "
+            f"INSERT INTO readings (point, time, id, diagnoses, {', '.join(READING)}) "
+            f"SELECT points.id, {now} - 3150 * n, n, 1, {values} "
+            f"FROM points, steps ORDER BY {order}"
         )
-        connection.execute(text("ANALYZE"))
+        connection.exec_driver_sql("ANALYZE")
 
 
 def console() -> None:

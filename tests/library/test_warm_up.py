@@ -21,7 +21,7 @@ warm_up(every_method=True)
 before, models = loaded(), [None, *map(brinell.load_model, sys.argv[1:])]
 whole = SimulatedMachine().record({"ball": 1}, seconds=3, sample_rate=25_600)
 for samples in (whole.samples, whole.samples[:1], (999 * whole.samples).astype("i2"), whole.samples[:, :3000]):
-    for recording in (plain := brinell.Recording(samples, 25_600), decode(to_binary(Frame(plain))).recording):
+    for recording in (plain := brinell.Recording(samples, 25_600, unit="g"), decode(to_binary(Frame(plain))).recording):
         for speed in ({}, {"rpm": 1800}, {"rpm_range": (900, 2000)}):
             nameplate = brinell.Nameplate(bearing="6205", **speed)
             evidence(recording, Place(nameplate=nameplate))

@@ -28,12 +28,15 @@ MISSED, LEAST_SILENCE = 3, 60
 def take_batch(service: Service, gateway: str, body: bytes) -> Receipt:
     batch, now = _parsed(Batch, body), time.time()
     named = {*batch.seeds, *batch.latest, *batch.standing, *(item.point for item in (*batch.alarms, *batch.readings))}
+    # Before waiting for the database: the garbage collector would walk the parsed readings of every request that waits.
+    packed = [readings.pack(reading, now) for reading in batch.readings]
+    batch.readings.clear()
     with service.db.report() as session:
         heard = {"last_seen": now, "protocol": batch.protocol} | ({"status": batch.status} if batch.status else {})
         # This also locks the gateway's row, so a request and its retry cannot interleave.
         session.connection().execute(update(Gateway).where(Gateway.id == gateway).values(heard))
         claims = claim(session, gateway, batch.protocol, named, batch.seeds)
-        readings.store(session, [reading for reading in batch.readings if reading.point in claims.accepted], now)
+        readings.store(session, [reading for reading in packed if reading.point in claims.accepted])
         _store_latest(session, {point: news for point, news in batch.latest.items() if point in claims.own}, now)
         reconcile(session, service.settings, gateway, claims, batch, now)
     return Receipt(protocol=PROTOCOL, refused=sorted(named - claims.accepted))

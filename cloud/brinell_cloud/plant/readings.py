@@ -2,8 +2,9 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
 from pydantic_core import to_json
@@ -21,6 +22,7 @@ from brinell_cloud.store.tables import Point, Reading
 LEVELS = ("rms", "peak", "kurtosis", "velocity_rms", "rpm")
 _PLAIN = ("point", "time", "id", "state", "diagnoses", "fault", "level", "unit", "iso_zone", *LEVELS)
 _COLUMNS = (*_PLAIN, "received", "scores", "axes")
+_PLACES, _ROWS_AT_ONCE = f"({', '.join('?' * len(_COLUMNS))})", 500
 _plain_values, _axes_json = attrgetter(*_PLAIN), TypeAdapter(list[AxisLevels]).serializer.to_json
 
 Series = Sequence[float | None]
@@ -35,18 +37,28 @@ class Trend:
     """By mode."""
 
 
-def store(session: Session, batch: list[AnyReading], now: float) -> None:
+class Packed(NamedTuple):
+    """A reading as the driver takes it."""
+
+    point: str
+    values: tuple[object, ...]
+
+
+def pack(reading: AnyReading, received: float) -> Packed:
+    scores, axes = to_json(reading.all_scores), _axes_json(reading.axes, exclude_none=True)
+    return Packed(reading.point, (*_plain_values(reading), received, scores.decode(), axes.decode()))
+
+
+def store(session: Session, batch: list[Packed]) -> None:
     """Straight to the driver: building each row's statement would take longer than storing it."""
-    if not batch:
+    if not (rows := [reading.values for reading in batch]):
         return
-    rows = [
-        (*_plain_values(new), now, to_json(new.all_scores).decode(), _axes_json(new.axes, exclude_none=True).decode())
-        for new in batch
-    ]
     connection, names = session.connection(), ", ".join(_COLUMNS)
     if connection.dialect.name == "sqlite":
-        places = ", ".join("?" * len(_COLUMNS))
-        connection.exec_driver_sql(f"INSERT OR IGNORE INTO readings ({names}) VALUES ({places})", rows)
+        # Many rows to a statement, since the driver waits for the interpreter's lock after each one.
+        for some in (rows[first : first + _ROWS_AT_ONCE] for first in range(0, len(rows), _ROWS_AT_ONCE)):
+            places = ", ".join([_PLACES] * len(some))
+            connection.exec_driver_sql(f"INSERT OR IGNORE INTO readings ({names}) VALUES {places}", tuple(chain(*some)))
     else:
         types = (Reading.__table__.c[name].type.compile(connection.dialect) for name in _COLUMNS)
         arrays = ", ".join(f"%b::{'text[]::' * kind.startswith('JSON')}{kind}[]" for kind in types)

@@ -3,7 +3,7 @@
 from brinell.diagnosis.schema import Indicators
 from brinell.findings import Unchecked
 from brinell.machine.place import Place
-from brinell.machine.zones import Zone, zone
+from brinell.machine.zones import MachineClass, Zone, zone
 from brinell.measure.measurements import Measurements
 from brinell.measure.screening import Screening
 from brinell.measure.signal import Signal
@@ -40,11 +40,6 @@ def indicators(
     is_lower_bound = is_lower_bound or partial_band(signal.recording) is not None
     machine_class, directions = place.machine_class, place.directions
     velocities, moments = overall_velocity(signal), signal.moments
-
-    def provable_zone(velocity: float) -> Zone | None:
-        found = zone(velocity, machine_class) if machine_class else None
-        return None if is_lower_bound and found in _GOOD_ZONES else found
-
     return [
         Indicators(
             channel=name,
@@ -54,8 +49,13 @@ def indicators(
             crest_factor=moments.peak[index] / moments.rms[index],
             kurtosis=moments.kurtosis[index],
             velocity_rms=velocities[index] if velocities else None,
-            iso_zone=provable_zone(velocities[index]) if velocities else None,
+            iso_zone=_provable_zone(velocities[index], machine_class, is_lower_bound) if velocities else None,
             orders=orders[index] if orders else [],
         )
         for index, (row, name) in enumerate(zip(signal.rows, signal.recording.channels, strict=True))
     ]
+
+
+def _provable_zone(velocity: float, machine_class: MachineClass | None, is_lower_bound: bool) -> Zone | None:
+    found = zone(velocity, machine_class) if machine_class else None
+    return None if is_lower_bound and found in _GOOD_ZONES else found

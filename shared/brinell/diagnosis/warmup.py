@@ -17,7 +17,7 @@ def warm_up(*, every_method: bool = False) -> None:
     time = np.arange(_RATE) / _RATE
     impacts = np.random.default_rng(0).standard_normal((2, _RATE)) * (1 + np.cos(2 * np.pi * 107 * time)) ** 8
     signal = impacts + 99 * np.sin(2 * np.pi * 30 * time)
-    diagnose(Recording(signal, _RATE), Nameplate(rpm=1800, bearing="6205"))
+    diagnose(Recording(signal, _RATE, unit="g"), Nameplate(rpm=1800, bearing="6205"))
     if not every_method:
         return
     outline(signal)

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -50,12 +49,12 @@ class Comb:
     def is_significant(self) -> bool:
         return self.significance >= 1
 
-    @cached_property
+    @property
     def strength(self) -> float:
         """What families compete by. The first line counts twice."""
         return math.log(max(self.ratios[0], 1) * self._product)
 
-    @cached_property
+    @property
     def size(self) -> float:
         """How far it is from what healthy machines show; 1 at the threshold."""
         height = self._product ** (1 / HARMONICS)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from brinell.dsp.jit import jit
 from brinell.measure.shaft import NAMEPLATE_ERROR
 from brinell.measure.signal import SLOW_RPM, Signal
 from brinell.recording import Recording
@@ -24,7 +25,7 @@ def overall_velocity(signal: Signal) -> list[float] | None:
         return None
     step, lowest = signal.spectrum[0][1], _lowest_hz(signal.recording)
     # One bin lower, so that a tone at the very edge keeps the part of it that the window spreads.
-    return _between(signal, max(lowest - 1.01 * step, lowest / 2), TOP_HZ + 0.5).tolist()
+    return _in_bands(signal, [(max(lowest - 1.01 * step, lowest / 2), TOP_HZ + 0.5)])[:, 0].tolist()
 
 
 def order_velocity(signal: Signal, rpm: float | None) -> list[list[float]] | None:
@@ -35,12 +36,12 @@ def order_velocity(signal: Signal, rpm: float | None) -> list[list[float]] | Non
     shaft, spread = rpm / 60, _SPREAD_BINS * signal.spectrum[0][1]
     if shaft < 2 * spread:
         return None
-    levels = []
+    bands = []
     for hz in (order * shaft for order in range(1, SHAFT_ORDERS + 1)):
         reach = min(spread + NAMEPLATE_ERROR * hz, shaft / 2)
         if hz <= _PASSED * recording.sample_rate:
-            levels.append(_between(signal, hz - reach, hz + reach))
-    return np.transpose(levels).tolist() or None
+            bands.append((hz - reach, hz + reach))
+    return _in_bands(signal, bands).tolist() if bands else None
 
 
 def partial_band(recording: Recording) -> str | None:
@@ -61,8 +62,20 @@ def _lowest_hz(recording: Recording) -> int:
     return 2 if recording.rpm and recording.rpm < SLOW_RPM else 10
 
 
-def _between(signal: Signal, low_hz: float, high_hz: float) -> np.ndarray:
+def _in_bands(signal: Signal, bands: list[tuple[float, float]]) -> np.ndarray:
+    """``(channels, bands)``. The bands are in Hz."""
     frequencies, shares = signal.spectrum
-    first, last = frequencies.searchsorted((low_hz, high_hz))
-    integrated = shares[:, first:last] @ (2 * np.pi * frequencies[first:last]) ** -2.0
-    return 1000 * signal.unit_scale * signal.moments.rms * np.sqrt(integrated)
+    return _integrate(shares, frequencies, np.array(bands), 1000 * signal.unit_scale * signal.moments.rms)
+
+
+@jit
+def _integrate(shares: np.ndarray, frequencies: np.ndarray, bands: np.ndarray, rms: np.ndarray) -> np.ndarray:
+    levels = np.empty((len(shares), len(bands)))
+    for band in range(len(bands)):
+        first, last = np.searchsorted(frequencies, bands[band, 0]), np.searchsorted(frequencies, bands[band, 1])
+        for channel in range(len(shares)):
+            power = 0.0
+            for i in range(first, last):
+                power += shares[channel, i] / (2 * np.pi * frequencies[i]) ** 2
+            levels[channel, band] = rms[channel] * np.sqrt(power)
+    return levels

@@ -4,8 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from itertools import zip_longest
 from statistics import fmean
+from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
+from pydantic.dataclasses import dataclass
 
 from brinell.diagnosis.schema import WORST_FIRST, Diagnosis, Indicators, State
 from brinell.fields import Count, Name, Time, derived_id
@@ -18,25 +20,26 @@ from brinell.units import Unit
 _MAX_AXES, _MAX_MODES, _MAX_ORDERS = 32, 100, 20
 # So that JavaScript holds an id exactly.
 _ID_DIGITS = 13
+_FINITE = ConfigDict(allow_inf_nan=False)
 
 
-class _Finite(BaseModel):
-    model_config = ConfigDict(allow_inf_nan=False)
-
-
-class AxisLevels(_Finite):
-    channel: str = Field(max_length=100)
-    direction: Direction | None = None
+# Not a model: the cloud parses these by the ten thousand, and that would take three times as long.
+@dataclass(slots=True, frozen=True, config=_FINITE)
+class AxisLevels:
+    channel: Annotated[str, Field(max_length=100)]
     rms: float
     peak: float
     kurtosis: float
+    direction: Direction | None = None
     velocity_rms: float | None = None
-    orders: list[float] = Field(default_factory=list, max_length=_MAX_ORDERS)
+    orders: Annotated[tuple[float, ...], Field(max_length=_MAX_ORDERS)] = ()
     """Velocity in mm/s RMS at once, twice and three times the shaft speed."""
 
 
-class Reading(_Finite):
+class Reading(BaseModel):
     """A point's diagnoses over an interval: the commonest state, and means of the strongest channel's levels."""
+
+    model_config = _FINITE
 
     id: int = Field(ge=0, lt=2**53)
     point: Name
@@ -99,7 +102,7 @@ def _axis(seen: list[Indicators]) -> AxisLevels:
         peak=_brief(max(levels.peak for levels in seen)),
         kurtosis=_brief(fmean(levels.kurtosis for levels in seen)),
         velocity_rms=velocity and _brief(velocity),
-        orders=[_brief(_mean(order) or 0) for order in zip_longest(*(levels.orders for levels in seen))],
+        orders=tuple(_brief(_mean(order) or 0) for order in zip_longest(*(levels.orders for levels in seen))),
     )
 
 
