@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import brinell
 
@@ -28,6 +29,8 @@ def rows(path):
 
 def recordings(data):
     """Each with its name and its bearing."""
+    if missing := [name for name in (*MANIFESTS, "femto/runs") if not (data / f"{name}.csv").exists()]:
+        pytest.skip(f"the public recordings lack {missing[0]}.csv")
     for manifest in MANIFESTS:
         path = data / f"{manifest}.csv"
         for row in rows(path):

@@ -64,7 +64,7 @@ class Agent:
         self._intake = Intake(config, self._backlog, self._counters, self._complaints, self._span_of, self._site.points)
         self._deafness = Deafness(self._intake.filters)
         self._drops = Drops(self._spool, self._counters, self._complaints)
-        self._link = Link(self._stopping)
+        self._link = Link(self._stopping, self._site.forget_deliveries)
         if config.cloud:
             cloud = open_client(config.cloud)
             self._sender, self._follower = Sender(cloud, self._spool), Follower(cloud, self._apply)

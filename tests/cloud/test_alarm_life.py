@@ -6,6 +6,7 @@ import pytest
 from pydantic import SecretStr
 from sqlalchemy import select
 
+from brinell.diagnosis.verdict import examine
 from brinell_cloud.settings import Settings
 from brinell_cloud.store.backup import backup, restore
 from brinell_cloud.store.tables import Notification
@@ -242,3 +243,28 @@ def test_an_old_gateway_that_renames_a_closed_alarm_opens_a_new_one(cloud):
     assert shown(cloud) == [("outer_race", "plan")]
     send("cleared", "outer_race")
     assert (shown(cloud), cloud(f"GET /alarms/{closed['id']}")) == ([], closed)
+
+
+def test_describing_the_machine_does_not_double_its_alarm(cloud, station):
+    live(station, OUTER, 3)
+    machine = cloud(
+        "POST /machines", json={"name": "Fan", "description": {"shafts": [{"name": "fan", "bearings": ["6205"]}]}}
+    )
+    cloud("PATCH /points/p", json={"machine_id": machine["id"]})
+    for _ in range(8):
+        live(station, OUTER, 1)
+        assert len(cloud.items("/alarms", closed=False)) == len(station.open_alarms()) == 1
+    assert cloud.open_alarms()[0]["component"] == "fan bearing 6205"
+
+
+@pytest.mark.parametrize(("is_repaired", "learned"), [(False, 2), (True, 0)])
+def test_orders_that_come_during_a_diagnosis_discard_it_only_for_a_repair(
+    cloud, station, monkeypatch, is_repaired, learned
+):
+    station.hear(HEALTHY)
+    station.send()
+    if is_repaired:
+        cloud("POST /points/p/repairs")
+    monkeypatch.setattr("brinell_edge.workers.site.examine", lambda *given: station.poll() and examine(*given))
+    station.hear(HEALTHY)
+    assert station.site.life("p").baseline.size == learned

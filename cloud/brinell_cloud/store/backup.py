@@ -87,7 +87,7 @@ def restore(settings: Settings, path: Path) -> None:
 def _fill(connection: Connection, archive: zipfile.ZipFile) -> None:
     """Each table after those that it refers to."""
     reflected = MetaData()
-    reflected.reflect(connection, only=lambda name, _: f"tables/{name}.jsonl" in archive.namelist())
+    reflected.reflect(connection, only=lambda name, _: name != "alembic_version")
     for table in reflected.sorted_tables:
         for column in table.columns:
             column.type = JSON(none_as_null=True) if isinstance(column.type, JSON) else column.type

@@ -157,8 +157,8 @@ class RedisRegistry(Archive):
                 for model, active in rollout.active.items():
                     transaction.hset("brinell:active", model, str(active.version))
                 transaction.hset(_ROLLOUT, "document", rollout.model_dump_json())
-                transaction.publish(_CHANGES, "")
                 transaction.execute()
+                self.announce()
 
     def _mirror(self, model: str, version: int) -> None:
         with self._db.read() as session:

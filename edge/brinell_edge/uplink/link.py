@@ -27,8 +27,8 @@ def open_client(cloud: Cloud) -> httpx.Client:
 
 
 class Link:
-    def __init__(self, stopping: threading.Event) -> None:
-        self._stopping = stopping
+    def __init__(self, stopping: threading.Event, on_failure: Callable[[], None]) -> None:
+        self._stopping, self._on_failure = stopping, on_failure
         self.problems: dict[str, str] = {}
         self.is_connected = False
 
@@ -44,6 +44,7 @@ class Link:
                 if self.problems.get(verb) != (problem := f"Cannot {verb} the cloud: {_cause(error)}"):
                     log.warning("%s", problem)
                 self.problems[verb], self.is_connected = problem, False
+                self._on_failure()
                 self._stopping.wait(random.uniform(pause / 2, pause))
                 pause = min(1.5 * pause, _MAX_PAUSE)
             else:

@@ -9,7 +9,7 @@ from brinell.messages.samples import Frame, to_binary
 from brinell.messages.speed import speed_profile
 from brinell.messages.uplink import AlarmEvent, Cause, Latest, Standing, StatedAlarm, Waveform
 from brinell.monitor.alarms import Alarm
-from brinell.monitor.life import Event, Specimen
+from brinell.monitor.life import Event, Specimen, released
 from brinell.monitor.readings import summarise
 from brinell_edge.config import Reporting
 from brinell_edge.job import Job
@@ -74,6 +74,12 @@ class Monitor:
             reading = summarise(self.point, self.unread, self.memory.reading_at)
             self._queue(Rank.READING, reading.model_dump_json(exclude_none=True).encode())
         self.unread = []
+
+    def release(self) -> None:
+        """Should the point come back, its last diagnosis here is no news, and the bursts between were not missed."""
+        self.read()
+        memory = self.memory
+        memory.life, memory.latest, memory.stamped_at = released(memory.life), None, 0
 
     def latest(self, now: float) -> Latest | None:
         memory = self.memory

@@ -18,7 +18,7 @@ from brinell.messages.retained import AlarmMessage
 from brinell.messages.topics import check_name
 from brinell.messages.uplink import Batch
 from brinell.models.runtime import Model
-from brinell.monitor.life import Event, PointLife, follow, released
+from brinell.monitor.life import Event, PointLife, Specimen, follow
 from brinell.monitor.step import Heard, step
 from brinell_edge.config import Config
 from brinell_edge.job import Job
@@ -69,10 +69,11 @@ class Site:
             if point in self.orders.released:
                 return None
             # After a repair that was recorded meanwhile, it is history and no more.
-            is_current = monitor.memory.life.specimen == before.specimen
+            specimen = monitor.memory.life.specimen
+            is_current = not specimen or not specimen.is_after(before.specimen or Specimen())
             events = self._step(point, job, examined) if is_current else []
             self._counters["missed_bursts"] += monitor.memory.hear(job)
-            monitor.hear(job, examined, self.orders.of(point), before.specimen)
+            monitor.hear(job, examined, self.orders.of(point), specimen if is_current else before.specimen)
             if point not in self._published:
                 self._unpublished.add(point)
             if monitor.due or events or examined.lessons or job.is_burst or not monitor.unread:
@@ -114,6 +115,10 @@ class Site:
     def delivered(self, batch: Batch) -> None:
         self._reported |= {point: latest.diagnosis.id for point, latest in batch.latest.items()}
 
+    def forget_deliveries(self) -> None:
+        """The cloud may have been restored while it could not be reached."""
+        self._reported = {}
+
     def alarm_messages(self, *, everything: bool = False) -> list[AlarmMessage]:
         """Those that have changed since the last call. A point that has moved is for its new gateway to speak of."""
         with self._lock:
@@ -140,8 +145,7 @@ class Site:
         point, memory = monitor.point, monitor.memory
         orders, shown = self.orders.of(point), memory.life.open_alarms
         if point in self.orders.released:
-            memory.life = released(memory.life)
-            monitor.read()
+            monitor.release()
             self._published.discard(point)
         elif orders.specimen:
             memory.life, events = follow(memory.life, point, orders.specimen, orders.alarms, now)

@@ -1,14 +1,22 @@
 """What is known at one measuring point."""
 
+import re
 from typing import Annotated, Self
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from brinell.machine.bearing import BearingText
 from brinell.machine.train import Rpm, ShaftName
 from brinell.machine.zones import MachineClass
 
-Axes = Annotated[str, StringConstraints(pattern="^[HVAhva]{1,32}$", to_upper=True)]
+
+def _directions(letters: str) -> str:
+    if not re.fullmatch("[HVAhva]{1,32}", letters):
+        raise ValueError("give a letter for each channel: H for horizontal, V for vertical or A for axial, as in HVA")
+    return letters.upper()
+
+
+Axes = Annotated[str, AfterValidator(_directions)]
 
 
 class Nameplate(BaseModel):

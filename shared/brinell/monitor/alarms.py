@@ -8,7 +8,7 @@ from brinell.fields import Id, LongText, Time
 from brinell.findings import Level
 from brinell.monitor.conditions import Condition, Testimony
 
-# `superseded` ends an alarm for unfamiliar vibration once that has a name, and an alarm of its own.
+# `superseded` ends an alarm whose trouble has got a better name, and under that an alarm of its own.
 Change = Literal["raised", "updated", "cleared", "superseded"]
 
 # Each bad recording adds its weight, and each good one takes half its weight off.

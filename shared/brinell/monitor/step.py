@@ -84,6 +84,15 @@ class _Turn:
         else:
             self._end(watch, "cleared")
             self._hold(self.heard.point, "raised", self._new_alarm(watch.condition, watch.level, reason))
+            self._supersede_former_names(watch.condition)
+
+    def _supersede_former_names(self, named: Condition) -> None:
+        """A bearing is called something else once its machine is described, but its fault is the same."""
+        for alarm in self.own.open_alarms:
+            former = alarm.condition
+            is_same_mode = former.kind == "bearing" and former.fault == named.fault and former != named
+            if is_same_mode and former.component not in self.heard.place.designations:
+                self._end(self.own.watch(former), "superseded")
 
     def _standing(self, condition: Condition) -> dict[str, Alarm]:
         """By the point that holds it. A component that several points hear has one alarm."""
