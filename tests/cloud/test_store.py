@@ -5,8 +5,11 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from sqlalchemy import inspect
+from sqlalchemy.exc import DatabaseError
 
 from brinell_cloud.plant.retention import forget_old
+from brinell_cloud.store.database import connect
 
 import servers
 from machines import brinell
@@ -73,3 +76,14 @@ def test_a_backup_needs_the_folder_that_holds_the_waveforms(cloud, settings, tmp
         True,
         False,
     )
+
+
+def test_a_migration_that_breaks_off_leaves_the_store_as_it_was(settings):
+    db = connect(settings)
+    db.migrate("0001")
+    with db.engine.begin() as connection:
+        connection.exec_driver_sql("CREATE TABLE old_readings (in_the_way INTEGER)")
+    before = {name: len(inspect(db.engine).get_columns(name)) for name in inspect(db.engine).get_table_names()}
+    with pytest.raises(DatabaseError, match="old_readings"):
+        db.migrate()
+    assert {name: len(inspect(db.engine).get_columns(name)) for name in inspect(db.engine).get_table_names()} == before

@@ -55,12 +55,12 @@ def cancel_job(job: IdInPath, service: Cloud, caller: Operator) -> Any:
     return records.cancel(service.db, job, caller.name)
 
 
-@router.get("/models", response_model=schemas.Page[schemas.Model])
+@router.get("/models", response_model=schemas.Page[versions.ModelState])
 def list_models(service: Cloud, _: Viewer, limit: Limit = 100, offset: Offset = 0) -> Any:
     return versions.listed(service.db, limit, offset)
 
 
-@router.get("/models/{model}", response_model=schemas.Model)
+@router.get("/models/{model}", response_model=versions.ModelState)
 def get_model(model: NameInPath, service: Cloud, _: Viewer) -> Any:
     return versions.describe(service.db, model)
 
@@ -87,21 +87,21 @@ def get_bundle(model: NameInPath, version: VersionInPath, service: Cloud, _: Any
     return Response(service.registry.bundle(model, version), 200, headers, "application/octet-stream")
 
 
-@router.post("/models/{model}/activate", response_model=schemas.Model)
+@router.post("/models/{model}/activate", response_model=versions.ModelState)
 def activate_version(model: NameInPath, body: VersionChoice, service: Cloud, caller: Operator) -> Any:
     return versions.activate(service, model, body.version, caller.name)
 
 
-@router.post("/models/{model}/rollback", response_model=schemas.Model)
+@router.post("/models/{model}/rollback", response_model=versions.ModelState)
 def roll_back(model: NameInPath, service: Cloud, caller: Operator) -> Any:
     return versions.roll_back(service, model, caller.name)
 
 
-@router.put("/models/{model}/pins/{gateway}", response_model=schemas.Model)
+@router.put("/models/{model}/pins/{gateway}", response_model=versions.ModelState)
 def pin_version(model: NameInPath, gateway: NameInPath, body: VersionChoice, service: Cloud, caller: Operator) -> Any:
     return versions.pin(service, model, gateway, body.version, caller.name)
 
 
-@router.delete("/models/{model}/pins/{gateway}", response_model=schemas.Model)
+@router.delete("/models/{model}/pins/{gateway}", response_model=versions.ModelState)
 def unpin_version(model: NameInPath, gateway: NameInPath, service: Cloud, caller: Operator) -> Any:
     return versions.pin(service, model, gateway, None, caller.name)

@@ -83,8 +83,8 @@ def label_recordings(body: Labelling, service: Cloud, caller: Operator) -> dict[
     return {"labelled": labels.label(service.db, body.recordings, body.label, body.fault, body.specimen, caller.name)}
 
 
-@router.get("/classes", response_model=list[schemas.LabelClass])
-def list_classes(service: Cloud, _: Viewer) -> Any:
+@router.get("/classes")
+def list_classes(service: Cloud, _: Viewer) -> list[labels.LabelClass]:
     """Recordings and specimens for each label, and what training lacks."""
     return labels.classes(service.db)
 

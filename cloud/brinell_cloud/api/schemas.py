@@ -13,11 +13,10 @@ from brinell.machine.zones import Zone
 from brinell.messages.desired import PointSettings
 from brinell.messages.protocol1 import PartScores
 from brinell.messages.uplink import GatewayStatus
-from brinell.models.bundle import Score
 from brinell.monitor import readings
 from brinell_cloud.plant import alarms
 from brinell_cloud.store import queries, tables
-from brinell_cloud.store.documents import Comparison, VersionSettings
+from brinell_cloud.store.documents import CardInBrief, Comparison, VersionSettings
 
 Item = TypeVar("Item")
 Kept = TypeVar("Kept")
@@ -162,16 +161,6 @@ class Recording(_Answer):
         return cls.read(row, diagnosis=None, speed=None)
 
 
-class LabelClass(BaseModel):
-    label: str
-    fault: str | None
-    recordings: int
-    specimens: int
-    held_out: int
-    shortest: int
-    missing: str | None
-
-
 class Job(BaseModel):
     id: str
     model: str
@@ -187,32 +176,12 @@ class Job(BaseModel):
     version: int | None
 
 
-class Model(BaseModel):
-    name: str
-    active: int | None
-    newest: int
-    pins: dict[str, int]
-
-
-class Version(BaseModel):
+class Version(CardInBrief):
     model: str
     version: int
     active: bool
-    method: str
-    sample_rate: float
-    channels: int
-    window: int
-    c_best: float | None
-    sigma_best: float | None
-    parameters: dict[str, float | str]
-    feature_names: list[str]
-    feature_mask: list[bool]
-    labels: list[str]
-    faults: dict[str, str]
-    score: Score
     comparison: Comparison | None
     digest: str
-    seed: int
     created: datetime
     created_by: str
     job: str | None

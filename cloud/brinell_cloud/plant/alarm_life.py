@@ -22,12 +22,11 @@ def new_row(told: alarms.Alarm, point: str | None, gateway: str | None, repairs:
     return row
 
 
-def begin(session: Session, settings: Settings, row: Alarm) -> Alarm:
+def begin(session: Session, settings: Settings, row: Alarm) -> None:
     session.flush()  # Whatever it takes the place of must have ended first.
     session.add(row)
     session.flush()
     notify(session, settings, row)
-    return row
 
 
 def notify(session: Session, settings: Settings, row: Alarm) -> None:

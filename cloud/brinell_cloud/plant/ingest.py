@@ -14,9 +14,9 @@ from brinell.messages import samples
 from brinell.messages.desired import PROTOCOL
 from brinell.messages.speed import with_profile
 from brinell.messages.uplink import Batch, Latest, Receipt, Waveform
-from brinell_cloud.plant import alarm_life, evidence, labels, readings, recordings
+from brinell_cloud.plant import alarm_life, evidence, labels, protocol1, readings, recordings
 from brinell_cloud.plant.claims import claim
-from brinell_cloud.plant.reconcile import alarm_of_protocol_1, reconcile
+from brinell_cloud.plant.reconcile import reconcile
 from brinell_cloud.service import Service
 from brinell_cloud.store.queries import one
 from brinell_cloud.store.tables import Alarm, Gateway, Point, Recording
@@ -70,7 +70,7 @@ def take_waveform(service: Service, gateway: str, body: bytes) -> Receipt:
 
 def _alarms_of(session: Session, waveform: Waveform) -> list[Alarm]:
     """Those that it may be evidence of."""
-    named = alarm_of_protocol_1(session, waveform.point, waveform.alarm) if waveform.alarm else None
+    named = protocol1.latest_alarm(session, waveform.alarm) if waveform.alarm else None
     return [named] if named else list(alarm_life.live(session, Alarm.point == waveform.point))
 
 

@@ -1,9 +1,10 @@
 """The labels of recordings: the fault database that retraining draws on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import starmap
 
+from pydantic import computed_field
+from pydantic.dataclasses import dataclass
 from sqlalchemy import ColumnElement, case, func, select, update
 from sqlalchemy.orm import Session
 
@@ -33,6 +34,7 @@ class LabelClass:
     held_out: int
     shortest: int
 
+    @computed_field  # type: ignore[prop-decorator]
     @property
     def missing(self) -> str | None:
         """What training still lacks."""

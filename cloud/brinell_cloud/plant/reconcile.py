@@ -4,22 +4,18 @@ Alarms are matched by condition, so that a gateway that has forgotten an id open
 disagree the alarm is open: a person can close it again, but cannot see one that is missing.
 """
 
-from collections import defaultdict
-from collections.abc import Iterable
 from uuid import uuid4
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from brinell.fields import derived_id
 from brinell.findings import is_above
-from brinell.messages.protocol1 import AlarmEvent1
-from brinell.messages.uplink import AlarmEvent, Batch, StatedAlarm
-from brinell.monitor import alarms
+from brinell.messages.uplink import AlarmEvent, Batch, Standing, StatedAlarm
 from brinell.monitor.life import Specimen
-from brinell_cloud.plant import alarm_life, evidence
+from brinell_cloud.plant import alarm_life, protocol1
 from brinell_cloud.plant.claims import Claims
 from brinell_cloud.plant.desired import touch
+from brinell_cloud.plant.ledger import Ledger
 from brinell_cloud.plant.points import begin_specimen
 from brinell_cloud.settings import Settings
 from brinell_cloud.store.tables import Alarm, Point
@@ -34,26 +30,23 @@ def reconcile(session: Session, settings: Settings, gateway: str, claims: Claims
     standing = {name: stated for name, stated in batch.standing.items() if name in claims.own}
     for name, stated in standing.items():
         _take_lost_repair(session, points[name], stated.specimen or Specimen(), now)
-    ledger = _Ledger(session, settings, gateway, claims, named, now)
+
+    def is_current(point: Point, specimen: Specimen | None) -> bool:
+        """Whether the gateway speaks of the point as it is now."""
+        return point.id in claims.own and not point.specimen.is_after(specimen or Specimen())
+
+    ledger = Ledger(session, settings, gateway, named, now)
     for event in batch.alarms:
-        if (point := points.get(event.point)) and not point.retired:
-            ledger.take_event(point, event) if isinstance(event, AlarmEvent) else ledger.take_event1(point, event)
+        if not (point := points.get(event.point)) or point.retired:
+            continue
+        if isinstance(event, AlarmEvent):
+            _take_event(ledger, point, event, is_current=is_current(point, event.specimen))
+        else:
+            protocol1.take_event(ledger, point, event, is_own=point.id in claims.own)
     for name, stated in standing.items():
-        if ledger.is_current(points[name], stated.specimen):
-            ledger.take_ended(points[name], stated.ended)
-            for alarm in stated.alarms:
-                ledger.state(points[name], alarm)
-    evidence.link(session, ledger.links)
-    if ledger.has_changed:
-        touch(session, gateway)
-
-
-def alarm_of_protocol_1(session: Session, point: str, key: str) -> Alarm | None:
-    """Such a gateway keeps one id through what are several alarms here. Each one's id follows from the last."""
-    last = None
-    while (row := session.get(Alarm, key)) and row.point == point:
-        last, key = row, derived_id(key)
-    return last
+        if is_current(points[name], stated.specimen):
+            _take_standing(ledger, points[name], stated)
+    ledger.finish()
 
 
 def _take_lost_repair(session: Session, point: Point, stated: Specimen, now: float) -> None:
@@ -65,108 +58,42 @@ def _take_lost_repair(session: Session, point: Point, stated: Specimen, now: flo
         touch(session, point.gateway)
 
 
-class _Ledger:
-    """The live alarms of the points in one report."""
+def _take_event(ledger: Ledger, point: Point, event: AlarmEvent, *, is_current: bool) -> None:
+    row = ledger.session.get(Alarm, event.alarm.id)
+    if row and row.point != point.id:
+        return
+    if is_current and event.change in ("raised", "updated"):
+        if not row or row.ended is None:
+            _take_alarm(ledger, point, event)
+        return
+    if not row:  # A full spool gave up its raising, or it was overtaken by a repair or a move.
+        row = ledger.remember(point, event.alarm, event.specimen.repairs if event.specimen else None, event.time)
+    if is_current:
+        ledger.expect(row, event.evidence)
+        ledger.end(row, event.time)
+        if event.change == "superseded":
+            alarm_life.dismiss(row, ledger.now)
 
-    def __init__(
-        self, session: Session, settings: Settings, gateway: str, claims: Claims, points: set[str], now: float
-    ) -> None:
-        self._session, self._settings, self._gateway, self._claims, self._now = session, settings, gateway, claims, now
-        self._rows: defaultdict[str | None, list[Alarm]] = defaultdict(list)
-        for row in alarm_life.live(session, Alarm.point.in_(points)):
-            self._rows[row.point].append(row)
-        self.links: list[tuple[str, str]] = []
-        self.has_changed = False
 
-    def is_current(self, point: Point, specimen: Specimen | None) -> bool:
-        """Whether the gateway speaks of the point as it is now."""
-        return point.id in self._claims.own and not point.specimen.is_after(specimen or Specimen())
+def _take_standing(ledger: Ledger, point: Point, standing: Standing) -> None:
+    for row in ledger.live(point):
+        if row.id in standing.ended:
+            ledger.end(row, ledger.now)
+    for stated in standing.alarms:
+        _take_alarm(ledger, point, stated)
 
-    def state(self, point: Point, stated: StatedAlarm) -> None:
-        told = stated.alarm
-        row = next((row for row in self._live(point) if row.condition_key == told.condition.key), None)
-        if row and is_above(told.level, row.level):
-            if row.closed is None:
-                row.level, row.reason, self.has_changed = told.level, told.reason, True
-                row.acknowledged = row.acknowledged_by = None  # That was for a lesser alarm.
-                alarm_life.notify(self._session, self._settings, row)
-            else:
-                self._end(row, self._now)
-        if not row or row.ended is not None:
-            if self._session.get(Alarm, told.id):
-                told = told.model_copy(update={"id": uuid4().hex, "since": self._now})
-            row = self._begin(point, told)
-        self._announce(row, stated.evidence)
 
-    def take_ended(self, point: Point, ids: list[str]) -> None:
-        for row in self._live(point):
-            if row.id in ids:
-                self._end(row, self._now)
-
-    def take_event(self, point: Point, event: AlarmEvent) -> None:
-        row, is_current = self._session.get(Alarm, event.alarm.id), self.is_current(point, event.specimen)
-        if row and row.point != point.id:
-            return
-        if is_current and event.change in ("raised", "updated"):
-            if not row or row.ended is None:
-                self.state(point, event)
-            return
-        if not row:  # A full spool gave up its raising, or it was overtaken by a repair or a move.
-            row = self._remember(point, event.alarm, event.specimen.repairs if event.specimen else None, event.time)
-        if is_current:
-            self._announce(row, event.evidence)
-            self._end(row, event.time)
-        if is_current and event.change == "superseded":
-            alarm_life.dismiss(row, self._now)
-
-    def take_event1(self, point: Point, event: AlarmEvent1) -> None:
-        told, row = event.as_alarm(), alarm_of_protocol_1(self._session, point.id, event.alarm)
-        is_known = self._session.get(Alarm, event.alarm) is not None
-        if is_known and not row:
-            return  # It is another point's.
-        is_over = event.change == "cleared" or point.id not in self._claims.own
-        if not row and is_over:
-            self._remember(point, told, point.repairs, event.time)
-        elif not row:
-            self._end_kind(point, event)
-            self._begin(point, told)
-        elif is_over and point.id in self._claims.own:
-            self._end(row, event.time)
-        elif not is_over and event.change == "updated" and row.fault != event.fault and row.repairs == point.repairs:
-            if row.closed is not None:  # It cannot be told of a closing, but another part is still news.
-                self._end_kind(point, event)
-                self._begin(point, told.model_copy(update={"id": derived_id(row.id)}))
-            elif row.ended is None:
-                self._end_kind(point, event, but=row)
-                row.condition, row.reason = told.condition, told.reason
-
-    def _live(self, point: Point) -> list[Alarm]:
-        return [row for row in self._rows[point.id] if row.ended is None]
-
-    def _begin(self, point: Point, told: alarms.Alarm) -> Alarm:
-        row = alarm_life.new_row(told, point.id, self._gateway, point.repairs)
-        self._rows[point.id].append(alarm_life.begin(self._session, self._settings, row))
-        self.has_changed = True
-        return row
-
-    def _remember(self, point: Point, told: alarms.Alarm, repairs: int | None, time: float) -> Alarm:
-        """One that is over by the time it is first heard of."""
-        row = alarm_life.new_row(told, point.id, self._gateway, repairs)
-        alarm_life.end(row, time)
-        self._session.add(row)
-        return row
-
-    def _end(self, row: Alarm, time: float) -> None:
-        self.has_changed |= row.ended is None
-        alarm_life.end(row, time)
-
-    def _end_kind(self, point: Point, event: AlarmEvent1, but: Alarm | None = None) -> None:
-        """A gateway of protocol 1 has one alarm of each kind, so it has forgotten any other."""
-        for row in self._live(point):
-            if row.kind == event.kind and row is not but:
-                self._end(row, event.time)
-        self._session.flush()
-
-    def _announce(self, row: Alarm, recordings: Iterable[str]) -> None:
+def _take_alarm(ledger: Ledger, point: Point, stated: StatedAlarm) -> None:
+    """See that its condition is open here, or was closed at its level."""
+    told = stated.alarm
+    row = next((row for row in ledger.live(point) if row.condition_key == told.condition.key), None)
+    if row and is_above(told.level, row.level):
         if row.closed is None:
-            self.links += [(row.id, recording) for recording in recordings]
+            ledger.rise(row, told)
+        else:
+            ledger.end(row, ledger.now)
+    if not row or row.ended is not None:
+        if ledger.session.get(Alarm, told.id):
+            told = told.model_copy(update={"id": uuid4().hex, "since": ledger.now})
+        row = ledger.begin(point, told)
+    ledger.expect(row, stated.evidence)

@@ -77,7 +77,7 @@ class Comparison(BaseModel):
     verdict: str = ""
 
 
-class Card(BaseModel):
+class CardInBrief(BaseModel):
     """What people ask of a bundle's manifest."""
 
     method: str
@@ -93,4 +93,7 @@ class Card(BaseModel):
     faults: dict[str, ModeName]
     score: Score
     seed: int
+
+
+class Card(CardInBrief):
     curves: dict[str, list[float]]
