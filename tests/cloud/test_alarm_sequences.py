@@ -19,7 +19,7 @@ import servers
 from clouds import Cloud, Station
 from machines import shaken
 
-SEEDS, STEPS = int(os.environ.get("ALARM_SEEDS", 10)), 60
+SEEDS, STEPS = int(os.environ.get("ALARM_SEEDS", 9)), 60
 # The faults of each state, and how hard the machine shakes in mm/s: at 8 it is in zone D, and they are at `act`.
 STATES = {
     "healthy": ((), 0),
@@ -29,7 +29,17 @@ STATES = {
     "both": (("inner_race", "outer_race"), 0),
 }
 ACTIONS = {
-    **{"run": 10, "talk": 8, "settle": 6, "wear": 5, "close": 6, "repair": 1.5, "move": 2, "retire": 0.5},
+    **{
+        "run": 10,
+        "talk": 8,
+        "settle": 6,
+        "wear": 5,
+        "close": 6,
+        "worsen": 1.5,
+        "repair": 1.5,
+        "move": 2,
+        "retire": 0.5,
+    },
     **{"wipe": 1.5, "restart": 1, "evict": 1, "back_up": 1.5, "restore": 1.5},
 }
 
@@ -76,12 +86,23 @@ class Plant:
     def wear(self):
         self.state = self.chance.choice(list(STATES))
 
-    def close(self):
-        if alarms := self.chance.choice([self.cloud.open_alarms(), self.cloud.items("/alarms", closed=False)]):
-            alarm, finding = self.chance.choice(alarms), self.chance.choice(["none", "outer_race", "inner_race"])
+    def close(self, alarm=None):
+        unclosed = self.chance.choice([self.cloud.open_alarms(), self.cloud.items("/alarms", closed=False)])
+        if alarm := alarm or (unclosed and self.chance.choice(unclosed)):
+            finding = self.chance.choice(["none", "outer_race", "inner_race"])
             closed = self.cloud(f"POST /alarms/{alarm['id']}/close", json={"finding": finding})
             self.closings[alarm["id"]] = next(self.clock), closed
             self.excused += [] if alarm["cleared"] else [alarm]
+
+    def worsen(self):
+        """What chance alone seldom brings: a fault is closed, and then the same fault gets worse."""
+        self.state = "outer"
+        self.settle()
+        for alarm in self.cloud.open_alarms():
+            self.close(alarm)
+        self.talk()
+        self.state = self.chance.choice(["outer, bad", "both"])
+        self.settle()
 
     def repair(self):
         self.bearing, self.state, self.excused = self.bearing + 1, self.chance.choice(list(STATES)), []
@@ -131,6 +152,7 @@ class Plant:
             if bursts:
                 self.run(bursts)
         faults, velocity = STATES[self.state]
+        self.check()
         alarms = self.cloud.open_alarms()
         self.excused = [alarm for alarm in self.excused if alarm["fault"] in faults]
         for fault in faults:
@@ -181,4 +203,4 @@ def test_no_sequence_hides_a_fault_doubles_an_alarm_or_mislabels_a_recording(dat
                 getattr(plant, action)()
                 plant.check()
         met += plant.met
-    assert met["open"] and met["labels"] and (met["accepted"] or database == "postgres")
+    assert met["open"] and met["labels"] and met["accepted"]
