@@ -131,7 +131,10 @@ def console() -> None:
                 medians.append(f"{1000 * np.median([answer.elapsed.total_seconds() for answer in answers]):.0f}")
         return [database, *medians]
 
-    table(["10 million readings, median ms", "Plant page", "Point page, a year", "Trend, REST"], map(row, DATABASES))
+    table(
+        ["10 million readings, median ms", "Plant page, 250 of 1,000 points", "Point page, a year", "Trend, REST"],
+        map(row, DATABASES),
+    )
 
 
 def hammer(url: str, body: bytes, token: str, folder: Path) -> tuple[float, str]:
