@@ -36,7 +36,7 @@ gear = [32, 80]
 name = "fan"
 driven_by = "motor"
 belt = { pulleys_mm = [160, 250], length_mm = 1800 }
-bearings = ["6205", "6205"]
+bearings = ["6205", 6205]
 vanes = 6
 """
 

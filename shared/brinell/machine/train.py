@@ -20,7 +20,7 @@ _Millimetres = Annotated[float, Field(ge=1, le=1e6)]
 
 
 class _Described(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
 
 
 class Belt(_Described):
