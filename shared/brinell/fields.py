@@ -21,3 +21,8 @@ LongText = Annotated[str, StringConstraints(strip_whitespace=True, max_length=40
 def derived_id(*parts: object) -> str:
     """The same wherever and whenever it is made of the same parts."""
     return hashlib.blake2b(repr(parts).encode(), digest_size=16).hexdigest()
+
+
+def derived_number(*parts: object) -> int:
+    """The same as a number of 52 bits, which JavaScript holds exactly."""
+    return int(derived_id(*parts)[:13], 16)

@@ -6,7 +6,7 @@ from collections import defaultdict
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from brinell.fields import derived_id
+from brinell.fields import derived_number
 from brinell.messages.desired import PROTOCOL, DesiredPoint, DesiredState, Release
 from brinell.monitor import alarms
 from brinell_cloud.service import Service
@@ -14,9 +14,6 @@ from brinell_cloud.store.database import NEW_ORDERS
 from brinell_cloud.store.queries import matching, one
 from brinell_cloud.store.registry import Rollout
 from brinell_cloud.store.tables import Alarm, FormerGateway, Gateway, Point
-
-# So that JavaScript holds a revision exactly.
-_REVISION_DIGITS = 13
 
 
 def touch(session: Session, *gateways: str | None) -> None:
@@ -56,7 +53,7 @@ def desired_state(service: Service, gateway: str, protocol: int) -> DesiredState
 
 def _revision(gateway: str, own: int, rollout: Rollout) -> int:
     models = sorted((name, model.digest) for name, model in rollout.for_gateway(gateway).items())
-    return int(derived_id(own, models)[:_REVISION_DIGITS], 16)
+    return derived_number(own, models)
 
 
 def _live_alarms(session: Session, gateway: str) -> defaultdict[str | None, list[alarms.Alarm]]:

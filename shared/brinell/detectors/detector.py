@@ -49,6 +49,9 @@ class Detector:
     def could_not_check(self, why: str) -> Unchecked:
         return Unchecked(check=self.name, why=why, modes=list(self.modes))
 
+    def has_checked(self, unchecked: list[Unchecked]) -> bool:
+        return all(item.check != self.name for item in unchecked)
+
 
 def join(detections: Iterable[Detection]) -> Detection:
     joined = Detection()

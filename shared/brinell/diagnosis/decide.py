@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from brinell.detectors.bearing import BEARING
 from brinell.detectors.detector import Detection, Impacts
 from brinell.diagnosis.baseline import Comparison
-from brinell.diagnosis.schema import State
+from brinell.diagnosis.schema import State, faults_among
 from brinell.findings import Finding
 from brinell.machine.place import OWN_BEARING, WHOLE_MACHINE, Place
 from brinell.models.runtime import Opinion
@@ -27,7 +27,12 @@ class Evidence:
 
     @property
     def is_bearing_checked(self) -> bool:
-        return all(unchecked.check != BEARING.name for unchecked in self.detection.unchecked)
+        return BEARING.has_checked(self.detection.unchecked)
+
+    @property
+    def is_as_usual(self) -> bool:
+        """There is a baseline, and nothing has risen above it or departed from it."""
+        return bool(self.comparison and not self.comparison.risen and not self.comparison.departed)
 
     @property
     def trusted_fault(self) -> str | None:
@@ -52,11 +57,11 @@ class Decision:
 
 
 def decide(evidence: Evidence) -> Decision:
-    findings, comparison = _findings(evidence), evidence.comparison
-    if any(finding.certainty == "clear" for finding in findings):
+    findings = _findings(evidence)
+    if faults_among(findings):
         return Decision("fault", findings, None, is_alarming=False)
     unexplained = next((impacts for impacts in evidence.detection.impacts if impacts.rhythm != "shaft"), None)
-    is_alarming = unexplained is not None and (not comparison or comparison.risen or comparison.departed)
+    is_alarming = unexplained is not None and not evidence.is_as_usual
     state = "suspect" if findings else "unfamiliar" if is_alarming else _state_with_nothing_found(evidence)
     return Decision(state, findings, unexplained, is_alarming)
 
@@ -64,7 +69,7 @@ def decide(evidence: Evidence) -> Decision:
 def _findings(evidence: Evidence) -> list[Finding]:
     """The detectors'. If none of them is clear, the baseline or else a model may make one so."""
     found = evidence.detection.findings
-    if any(finding.certainty == "clear" for finding in found):
+    if faults_among(found):
         return found
     if not (backed := _backed_by_growth(evidence) or _named_by_model(evidence)):
         return found
@@ -85,10 +90,8 @@ def _backed_by_growth(evidence: Evidence) -> Finding | None:
 
 def _named_by_model(evidence: Evidence) -> Finding | None:
     """Faint lines must back the model, unless it knows what healthy is. A baseline that matches silences it."""
-    named, opinion, comparison = evidence.trusted_fault, evidence.opinion, evidence.comparison
-    if not opinion or not named or named == NO_FAULT:
-        return None
-    if comparison and not comparison.risen and not comparison.departed:
+    named, opinion = evidence.trusted_fault, evidence.opinion
+    if not opinion or not named or named == NO_FAULT or evidence.is_as_usual:
         return None
     if weak := next((weak for weak in _weak(evidence) if weak.mode == named), None):
         return weak.model_copy(update={"certainty": "clear", "basis": "model"})

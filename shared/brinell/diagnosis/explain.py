@@ -2,6 +2,7 @@
 
 from brinell.detectors.detector import Impacts
 from brinell.diagnosis.decide import IMPULSIVE, Decision, Evidence
+from brinell.diagnosis.schema import faults_among
 from brinell.findings import Finding, Lines
 from brinell.machine.place import OWN_BEARING, WHOLE_MACHINE
 from brinell.modes import NO_FAULT, mode
@@ -99,7 +100,7 @@ def _on_finding_nothing(decision: Decision, evidence: Evidence) -> list[str]:
 def _on_the_model(decision: Decision, evidence: Evidence) -> list[str]:
     if not (opinion := evidence.opinion):
         return []
-    faults = [finding.mode for finding in decision.findings if finding.certainty == "clear"]
+    faults = faults_among(decision.findings)
     view = f"The model says {opinion.label} ({opinion.confidence:.0%})"
     if not opinion.could_name(faults):
         return [f"The model disagrees, but it was never trained on a {mode(faults[0]).title} fault."]
@@ -115,7 +116,7 @@ def _on_the_model(decision: Decision, evidence: Evidence) -> list[str]:
         rest = ""
     elif opinion.fault is None:
         rest = "; its training data did not say which fault that label stands for"
-    elif evidence.comparison and not evidence.comparison.risen and not evidence.comparison.departed:
+    elif evidence.is_as_usual:
         rest = ", which disagrees with the baseline; the baseline stands"
     elif NO_FAULT not in opinion.knows:
         rest = ", but it knows no healthy class and the envelope does not agree, so it names no part"

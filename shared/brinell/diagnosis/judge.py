@@ -89,7 +89,7 @@ def _running(measured: Measurements, screening: Screening, witnesses: Witnesses,
     place, signal, is_sound = witnesses.place, measured.signal, measured.signal is screening.sound
     levels, on_severity = rate_severity(measured, screening, place)
     detection = join(detector.detect(measured, place) for detector in DETECTORS)
-    if not is_sound and all(unchecked.check != BEARING.name for unchecked in detection.unchecked):
+    if not is_sound and BEARING.has_checked(detection.unchecked):
         detection.unchecked.append(BEARING.could_not_check("A clipped signal cannot rule out a bearing fault."))
     opinion, model_unheard = _ask_model(witnesses, screening, measured.rpm)
     held = _hold_against_baseline(witnesses, measured, screening, detection) if is_sound else None

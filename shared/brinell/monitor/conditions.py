@@ -109,4 +109,4 @@ def _vouches_for_the_bearing(diagnosis: Diagnosis) -> bool:
     """Whether it would have shown a fault that an earlier diagnosis did."""
     if diagnosis.state == "normal" or diagnosis.is_unchanged:
         return True
-    return diagnosis.state != "inconclusive" and all(item.check != BEARING.name for item in diagnosis.unchecked)
+    return diagnosis.state != "inconclusive" and BEARING.has_checked(diagnosis.unchecked)

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from pydantic.dataclasses import dataclass
 
 from brinell.diagnosis.schema import WORST_FIRST, Diagnosis, Indicators, State
-from brinell.fields import Count, Name, Time, derived_id
+from brinell.fields import Count, Name, Time, derived_number
 from brinell.findings import Level
 from brinell.machine.place import Direction
 from brinell.machine.zones import Zone
@@ -18,8 +18,6 @@ from brinell.modes import ModeName
 from brinell.units import Unit
 
 _MAX_AXES, _MAX_MODES, _MAX_ORDERS = 32, 100, 20
-# So that JavaScript holds an id exactly.
-_ID_DIGITS = 13
 _FINITE = ConfigDict(allow_inf_nan=False)
 
 
@@ -74,7 +72,7 @@ def summarise(point: str, diagnoses: list[Diagnosis], time: float) -> Reading:
         for name, score in diagnosis.scores.items():
             scores[name].append(score)
     return Reading(
-        id=int(derived_id(point, diagnoses[-1].id, time)[:_ID_DIGITS], 16),
+        id=derived_number(point, diagnoses[-1].id, time),
         point=point,
         time=time,
         state=state,
