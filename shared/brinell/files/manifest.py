@@ -1,7 +1,5 @@
 """A manifest: a CSV with one row for each labelled recording."""
 
-import csv
-import io
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -9,16 +7,13 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from brinell.errors import InputError, explain
-from brinell.files.dialect import cells, decode
 from brinell.files.read import open_recording
+from brinell.files.sheet import SheetRow, as_word, read_sheet
 from brinell.machine.bearing import BearingText
 from brinell.modes import LabelFault
 from brinell.recording import MAX_RPM, Recording
-from brinell.spreadsheet import from_cell
 from brinell.units import Unit
 from brinell.wording import as_manifest_column, worded
-
-MAX_MANIFEST_BYTES = 16 * 2**20
 
 
 class Row(BaseModel):
@@ -53,47 +48,19 @@ class Row(BaseModel):
 
 
 def read_manifest(path: Path) -> list[Row]:
-    try:
-        if path.stat().st_size > MAX_MANIFEST_BYTES:
-            raise InputError(f"it is over the limit of {MAX_MANIFEST_BYTES >> 20} MB")
-        lines = io.StringIO(decode(path.read_bytes())[0], newline=None).readlines()
-        start, separator, keys = _header(lines)
-        reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True)
-        table = [(start + reader.line_num, [cell.strip() for cell in row]) for row in reader]
-    except (OSError, InputError, csv.Error) as error:
-        raise InputError(f"cannot read manifest {path}: {getattr(error, 'strerror', error)}") from error
-    rows = [_row(path, line, keys, row) for line, row in table if any(row) and not row[0].startswith("#")]
+    rows = [_row(path, row) for row in read_sheet(path, "manifest", ["file", "label"], Row.model_fields)]
     if not rows:
         raise InputError(f"{path.name} lists no recordings")
     _check_repeats(rows)
     return rows
 
 
-def _word(text: str) -> str:
-    return re.sub(r"[\s-]+", "_", text.strip().casefold())
-
-
-def _header(lines: list[str]) -> tuple[int, str, list[str]]:
-    """The line after the header, the separator and the column names. Titles may stand above."""
-    for number, line in enumerate(lines[:50], 1):
-        for separator in ",;\t|":
-            keys = [_word(re.sub(r"[(\[].*", "", cell)) for cell in cells(line, separator)]
-            if {"file", "label"} <= set(keys):
-                if twice := [key for key in Row.model_fields if keys.count(key) > 1]:
-                    raise InputError(f"it has two columns named {twice[0]}")
-                return number, separator, keys
-    raise InputError("it needs a header line with the columns file and label")
-
-
-def _row(path: Path, line: int, keys: list[str], row: list[str]) -> Row:
-    place = f"{path.name} line {line}"
-    if any(row[len(keys) :]):
-        raise InputError(f"{place}: it has more cells than the header; put quotes round a value with a comma in it")
-    values = {key: from_cell(value) for key, value in zip(keys, row, strict=False) if value}
+def _row(path: Path, row: SheetRow) -> Row:
+    place, values = row.place, dict(row.values)
     if "file" in values:
         values["file"] = str(path.parent / values["file"].replace("\\", "/"))
     if "fault" in values:
-        values["fault"] = _word(values["fault"])
+        values["fault"] = as_word(values["fault"])
     for key in values.keys() & {"sample_rate", "rpm", "scale"}:
         if key != "scale" and re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", values[key]):
             raise InputError(f"{place}: {key} {values[key]!r} may have a thousands separator; write it without one")
