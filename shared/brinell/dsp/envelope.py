@@ -1,11 +1,15 @@
-"""Envelope spectra of a whitened signal, in several bands at once, as multiples of their noise floor.
+"""Envelope spectra in several bands at once, as multiples of their noise floor. There are two views.
 
 Whitening gives every frequency the same size (cepstrum prewhitening; Sawalhi and Randall, 2011). A gear,
 shaft or drive tone then counts for a few bins among thousands, while an impact, which lines up the phases
 of a whole band, keeps its shape.
+
+But a narrow resonance then counts for as little as a tone. So the plain view leaves each frequency its size, cuts
+only the tones down, and takes narrow bands, in which a resonance leads.
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -25,6 +29,10 @@ _SHORTEST_SEGMENT = 128
 _SEGMENT_TAPER, _ENVELOPE_TAPER, _TAPER_GAIN = 0.1, 0.15, 0.93
 # The floor is a median over this many resolved bins, among which lines are few.
 _FLOOR_BINS = 101
+# A plain band is this many times as wide as the fastest rate of interest, and at least this share of the spectrum.
+_PLAIN_WIDTH, _NARROWEST_PLAIN = 1.5, 1 / 32
+# There a tone is cut down to this many times the median size of the so many bins around it.
+_TONE_CEILING, _TONE_BINS = 2.5, 32
 
 
 class Band(NamedTuple):
@@ -53,46 +61,79 @@ NO_SPECTRA = EnvelopeSpectra(np.zeros((0, 0)), np.zeros((0, 0)), [], np.zeros((0
 
 
 def envelope_spectra(signal: np.ndarray, segments: int, top: float) -> EnvelopeSpectra:
-    """Analyse standardised ``(channels, samples)`` in equal segments, up to ``top`` cycles per sample."""
-    channels, n = signal.shape
-    segments = max(1, min(segments, n // _SHORTEST_SEGMENT))
-    length = 2 * fft.prev_fast_len(n // segments // 2, real=True)
-    usable = int(USABLE * length / 2)
-    lags = max(4, min(math.ceil(top * length), usable * 2 // 3))
+    """The whitened view of standardised ``(channels, samples)``, in equal segments, up to ``top`` cycles per sample."""
+    cut = _Segments(signal, segments, top)
     # A band narrower than the highest rate of interest cannot show that rate.
-    widths = tuple(usable >> level for level in range(_LEVELS) if level == 0 or usable >> level >= lags)
-    lows, bands = _bands(channels, length, widths)
-    power = np.zeros((len(bands), OVERSAMPLING * lags), np.float32)
-    tones = np.zeros((channels, OVERSAMPLING * lags), np.float32)
-    for start in even_starts(n, length, segments):
-        tapered = transform_rows(channels, OVERSAMPLING * length)
-        np.multiply(signal[:, start : start + length], tukey(length, _SEGMENT_TAPER), out=tapered[:channels, :length])
-        fine = fft.rfft(tapered)
-        add_power(tones, fine, np.float32(1 / length))
-        phases = _whiten(fine[:channels], usable + 2)
+    widths = [cut.usable >> level for level in range(_LEVELS) if level == 0 or cut.usable >> level >= cut.lags]
+    bank = _Bank(cut, widths)
+    tones = np.zeros((cut.channels, OVERSAMPLING * cut.lags), np.float32)
+    for fine in cut.spectra(OVERSAMPLING):
+        add_power(tones, fine, np.float32(1 / cut.length))
+        bank.add(_whiten(fine[: cut.channels], cut.usable + 2))
+    return bank.spectra(tones / _floors(tones, cut.median_to_mean))
+
+
+def plain_envelope_spectra(signal: np.ndarray, segments: int, top: float) -> EnvelopeSpectra:
+    """The plain view, on the same bins. It has no `tones`."""
+    cut = _Segments(signal, segments, top)
+    wanted = max(_PLAIN_WIDTH * cut.lags, _NARROWEST_PLAIN * cut.usable)
+    half_bands = max(2, round(2 * cut.usable / wanted))
+    bank = _Bank(cut, [cut.usable // half_bands * 2])
+    for spectrum in cut.spectra(1):
+        bank.add(without_tones(spectrum[: cut.channels]))
+    return bank.spectra(NO_SPECTRA.tones)
+
+
+class _Segments:
+    def __init__(self, signal: np.ndarray, count: int, top: float) -> None:
+        self._signal, self.channels, n = signal, *signal.shape
+        self.count = max(1, min(count, n // _SHORTEST_SEGMENT))
+        self.length = 2 * fft.prev_fast_len(n // self.count // 2, real=True)
+        self.usable = int(USABLE * self.length / 2)
+        self.lags = max(4, min(math.ceil(top * self.length), self.usable * 2 // 3))
+        # The median of averaged noise power lies below its mean by about this much.
+        self.median_to_mean = 1 / (1 - 1 / (9 * self.count)) ** 3
+
+    def spectra(self, oversampling: int) -> Iterator[np.ndarray]:
+        length, taper = self.length, tukey(self.length, _SEGMENT_TAPER)
+        for start in even_starts(self._signal.shape[1], length, self.count):
+            tapered = transform_rows(self.channels, oversampling * length)
+            np.multiply(self._signal[:, start : start + length], taper, out=tapered[: self.channels, :length])
+            yield fft.rfft(tapered)
+
+
+class _Bank:
+    """Bands of several widths, in bins, that add up the power of their squared envelopes' lines."""
+
+    def __init__(self, cut: _Segments, widths: list[int]) -> None:
+        self._cut, self._widths = cut, widths
+        self._lows, self._bands = _bands(cut.channels, cut.length, cut.usable, tuple(widths))
+        self._power = np.zeros((len(self._bands), OVERSAMPLING * cut.lags), np.float32)
+
+    def add(self, spectrum: np.ndarray) -> None:
         row = 0
-        for width, level in zip(widths, lows, strict=True):
-            size = fft.next_fast_len(width + lags, real=True)  # Room for the square's lines to fold into unseen.
-            rows = channels * len(level)
-            cut = transform_rows(rows, 2 * size).view(np.complex64)
-            _cut_bands(cut, phases, level, width)
-            lines = fft.rfft(_squared(fft.ifft(cut, overwrite_x=True), tukey(size, _ENVELOPE_TAPER)), overwrite_x=True)
+        for width, lows in zip(self._widths, self._lows, strict=True):
+            size = fft.next_fast_len(width + self._cut.lags, real=True)  # Room for the square's lines to fold into.
+            rows = len(spectrum) * len(lows)
+            bands = transform_rows(rows, 2 * size).view(np.complex64)
+            _cut_bands(bands, spectrum, lows, width)
+            squared = _squared(fft.ifft(bands, overwrite_x=True), tukey(size, _ENVELOPE_TAPER))
             # A modulation of depth d puts (d * size / 2)^2, less the taper's loss, in two bins.
-            scale = np.float32(2 / (_TAPER_GAIN * size * math.sqrt(2 * segments)))
-            add_power(power[row : row + rows], lines[:rows], scale)
+            scale = np.float32(2 / (_TAPER_GAIN * size * math.sqrt(2 * self._cut.count)))
+            add_power(self._power[row : row + rows], fft.rfft(squared, overwrite_x=True)[:rows], scale)
             row += rows
-    # The median of averaged noise power lies below its mean by about this much.
-    median_to_mean = 1 / (1 - 1 / (9 * segments)) ** 3
-    floors = _floors(power, median_to_mean)
-    tones /= _floors(tones, median_to_mean)
-    power /= floors
-    return EnvelopeSpectra(power, floors, bands, tones, 1 / (OVERSAMPLING * length), segments)
+
+    def spectra(self, tones: np.ndarray) -> EnvelopeSpectra:
+        cut, floors = self._cut, _floors(self._power, self._cut.median_to_mean)
+        return EnvelopeSpectra(
+            self._power / floors, floors, self._bands, tones, 1 / (OVERSAMPLING * cut.length), cut.count
+        )
 
 
 @lru_cache(maxsize=256)
-def _bands(channels: int, length: int, widths: tuple[int, ...]) -> tuple[list[np.ndarray], list[Band]]:
+def _bands(channels: int, length: int, usable: int, widths: tuple[int, ...]) -> tuple[list[np.ndarray], list[Band]]:
     """Each width's first bins, half a band apart, and all the bands in the order of their rows."""
-    lows = [np.arange(0, widths[0] - width + 2, width // 2) for width in widths]
+    lows = [np.arange(0, usable - width + 2, width // 2) for width in widths]
     return lows, [
         Band(channel, low / length, (low + width) / length)
         for width, level in zip(widths, lows, strict=True)
@@ -112,11 +153,20 @@ def _whiten(fine: np.ndarray, bins: int) -> np.ndarray:
     return phases
 
 
+def without_tones(spectrum: np.ndarray) -> np.ndarray:
+    """In place. The bins past the last whole block lie in the sensor's filter."""
+    channels, bins = spectrum.shape
+    sizes = np.abs(spectrum[:, : bins - bins % _TONE_BINS]).reshape(channels, -1, _TONE_BINS)
+    ceilings = np.float32(_TONE_CEILING) * np.sort(sizes)[..., _TONE_BINS // 2, None] + np.float32(1e-20)
+    spectrum[:, : bins - bins % _TONE_BINS] *= (ceilings / np.maximum(sizes, ceilings)).reshape(channels, -1)
+    return spectrum
+
+
 @jit
-def _cut_bands(cut: np.ndarray, phases: np.ndarray, lows: np.ndarray, width: int) -> None:
-    for c in range(len(phases)):
+def _cut_bands(cut: np.ndarray, spectrum: np.ndarray, lows: np.ndarray, width: int) -> None:
+    for c in range(len(spectrum)):
         for b in range(len(lows)):
-            source, target = phases[c, lows[b] :], cut[c * len(lows) + b]
+            source, target = spectrum[c, lows[b] :], cut[c * len(lows) + b]
             for i in range(width):
                 target[i] = source[i]
 
