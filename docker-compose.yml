@@ -8,6 +8,7 @@ x-cloud: &cloud
     BRINELL_STATE_DIR: /data
     BRINELL_PUBLIC_URL: https://${SERVER_NAME:-localhost}:8443
     BRINELL_NOTIFY_URLS: ${BRINELL_NOTIFY_URLS:-}
+    BRINELL_BEARINGS: ${BRINELL_BEARINGS:-}
     # The API is not published, and shares its networks with the proxy and the stores alone.
     BRINELL_TRUSTED_PROXIES: "*"
   volumes: [./deploy:/deploy:ro, cloud-secrets:/secrets/cloud:ro, cloud-data:/data]

@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from brinell.dsp.checks import as_signal
 from brinell.errors import InputError
-from brinell.machine.bearing import Bearing
+from brinell.machine.bearing import known_figures
 from brinell.methods import AnyExtractor
 from brinell.methods.extractor import Extractor
 from brinell_cloud.training.dbn.network import DeepBeliefNetwork
@@ -47,13 +47,13 @@ class WindowFeatures(TransformerMixin, BaseEstimator):
     def fit(self, x: ArrayLike, y: ArrayLike | None = None) -> Self:
         channels, window = np.atleast_2d(np.asarray(x)[0]).shape
         shape = {"method": self.method, "sample_rate": self.sample_rate, "channels": channels, "window": window}
-        orders = {"kinematics": True} if self.method == "fusion" and self.rpm and self.bearing else {}
+        orders = {"kinematics": True} if self.method == "fusion" and self.rpm and known_figures(self.bearing) else {}
         self.extractor_: Extractor = TypeAdapter(AnyExtractor).validate_python(shape | orders | (self.settings or {}))
         return self
 
     def transform(self, x: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
-        extractor, bearing = self.extractor_, Bearing.parse(self.bearing) if self.bearing else None
+        extractor, bearing = self.extractor_, known_figures(self.bearing)
         mask, rows = np.ones(len(extractor.features()), bool), []
         for window in np.asarray(x):
             signal = as_signal(window, min_samples=1)

@@ -13,6 +13,7 @@ _HOMES = {
     "Recording": "brinell.recording",
     "diagnose": "brinell.diagnosis.verdict",
     "fmd": "brinell.dsp.fmd",
+    "load_bearings": "brinell.files.bearings",
     "load_model": "brinell.models.runtime",
     "mmde": "brinell.dsp.mmde",
     "mvmd": "brinell.dsp.mvmd",

@@ -12,7 +12,7 @@ from typing import Annotated, Any, get_args
 from fastapi import APIRouter, Query, Request, Response
 
 from brinell.fields import END_OF_TIME, Text
-from brinell.machine.bearing import CATALOGUE
+from brinell.machine.catalogue import entries
 from brinell.machine.zones import MachineClass
 from brinell.report.figures import Figure, evidence
 from brinell.report.pages import ASSETS
@@ -36,7 +36,11 @@ _ALL = 10_000
 _STATIC = ASSETS | {
     name: files("brinell_cloud.console") / "static" / name for name in ("console.css", "console.js", "icon.svg")
 }
-_CHOICES: dict[str, Any] = {"machine_classes": get_args(MachineClass), "catalogue": list(CATALOGUE)}
+
+
+def _choices() -> dict[str, Any]:
+    designations = dict.fromkeys(entry.designation for entry in entries())
+    return {"machine_classes": get_args(MachineClass), "catalogue": list(designations)}
 
 
 @router.get("/static/{name}")
@@ -93,7 +97,7 @@ def point_page(
         trends=trend_figures(row, trend, history),
         stored=recordings.listed(service.db, 12, 0, point=point).items,
         models=versions.listed(service.db, _ALL, 0).items,
-        **_CHOICES,
+        **_choices(),
     )
 
 
@@ -145,7 +149,7 @@ def recordings_page(
         label=label,
         offset=offset,
         size=PAGE,
-        **_CHOICES,
+        **_choices(),
     )
 
 

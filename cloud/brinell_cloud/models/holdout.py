@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from brinell.errors import InputError
-from brinell.machine.bearing import Bearing
+from brinell.machine.bearing import known_figures
 from brinell.models.runtime import Model
 from brinell_cloud.store.documents import Comparison, HeldOutScores
 from brinell_cloud.store.tables import Recording
@@ -95,7 +95,7 @@ def _score(model: Model, examples: Sequence[Example]) -> float:
 def _share_right(model: Model, example: Example) -> float:
     """A recording that does not fit the model counts as wrong."""
     try:
-        windows = model.classify(example.recording, Bearing.parse(example.bearing) if example.bearing else None).windows
+        windows = model.classify(example.recording, known_figures(example.bearing)).windows
     except InputError:
         return 0.0
     return fmean(window.label == example.label for window in windows)

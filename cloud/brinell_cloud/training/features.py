@@ -11,7 +11,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from brinell.errors import InputError
-from brinell.machine.bearing import Bearing
+from brinell.machine.bearing import Bearing, known_figures
 from brinell.methods.extractor import Extractor
 from brinell.storage import write_atomically
 from brinell_cloud.training.examples import Example
@@ -61,7 +61,9 @@ class FeatureCache:
 
     def _rows(self, extractor: Extractor, setting: bytes, mask: np.ndarray, example: Example) -> np.ndarray:
         recording = example.recording
-        key = hashlib.sha256(setting + repr((recording.rpm, example.bearing, example.starts.tolist())).encode())
+        key = hashlib.sha256(
+            setting + repr((recording.rpm, known_figures(example.bearing), example.starts.tolist())).encode()
+        )
         key.update(np.ascontiguousarray(recording.samples).data)
         path = self._folder / f"{key.hexdigest()}.npy"
         try:
@@ -70,7 +72,7 @@ class FeatureCache:
         except (OSError, ValueError, EOFError):
             try:
                 signal = recording.samples.astype(np.float64)
-                bearing = Bearing.parse(example.bearing) if example.bearing else None
+                bearing = known_figures(example.bearing)
                 features = extractor.extract(signal, example.starts, mask, recording.rpm, bearing)
             except InputError as error:
                 raise InputError(f"{example.place}: {error}") from error

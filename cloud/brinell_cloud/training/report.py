@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.manifold import TSNE
 
 from brinell.dsp.spectra import fault_frequency_ratio
-from brinell.machine.bearing import PARTS, Bearing
+from brinell.machine.bearing import PARTS, known_figures
 from brinell.methods.fmd_dbn import FmdDbn
 from brinell.report.figures import Figure, figure, rounded
 from brinell.report.pages import environment
@@ -63,8 +63,8 @@ def _fault_frequency_ratios(trial: Trial) -> dict[str, list[float]]:
     extractor, ratios = trial.fitted.extractor, defaultdict(list)
     for example in trial.test:
         rpm, part = example.recording.rpm, next((part for part in PARTS if part == example.fault), None)
-        if isinstance(extractor, FmdDbn) and rpm and example.bearing and part:
-            frequency = Bearing.parse(example.bearing).order(part) * rpm / 60 / extractor.sample_rate
+        if isinstance(extractor, FmdDbn) and rpm and (bearing := known_figures(example.bearing)) and part:
+            frequency = bearing.order(part) * rpm / 60 / extractor.sample_rate
             for start in example.used_starts[:5]:
                 channel = extractor.centred_window(example.recording.samples, start)[0]
                 ratios[example.label].append(

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import typer
 
+import brinell
 from brinell import extras
 from brinell.errors import BrinellError
 from brinell.wording import as_flag, worded
@@ -16,6 +17,7 @@ from brinell.wording import as_flag, worded
 COMMANDS = {
     "demo": ("brinell_cloud.demo.cli", "cloud", "Run the whole loop on this machine, then open the console."),
     "diagnose": ("brinell.cli.diagnose", None, "Diagnose recordings in files or folders."),
+    "bearings": ("brinell.cli.bearings", None, "Look bearings up by name or by order."),
     "train": ("brinell_cloud.cli.train", "cloud", "Train a model from a manifest of labelled recordings."),
     "evaluate": ("brinell_cloud.cli.evaluate", "cloud", "Score a method on data that it did not train on."),
     "data": ("brinell_cloud.cli.data", "cloud", "Download public recordings, or write a manifest for your own."),
@@ -40,7 +42,9 @@ def main() -> None:
     try:
         if name in COMMANDS:
             _read_env_file()
-            _load(name)(sys.argv[2:], prog_name=f"brinell {name}")
+            app = _load(name)
+            _read_own_bearings()
+            app(sys.argv[2:], prog_name=f"brinell {name}")
         elif name == "--version":
             print(f"brinell {extras.version()}")
         else:
@@ -73,6 +77,11 @@ def _read_env_file() -> None:
             name, _, value = line.strip().partition("=")
             if name.startswith("BRINELL_") and not os.environ.get(name):
                 os.environ[name] = value
+
+
+def _read_own_bearings() -> None:
+    if path := os.environ.get("BRINELL_BEARINGS"):
+        brinell.load_bearings(path)
 
 
 def _load(name: str) -> typer.Typer:

@@ -1,4 +1,4 @@
-"""Bearing kinematics: how often a defect on each part is struck."""
+"""Bearing kinematics: how often a defect on each part is struck, from a bearing as users write it."""
 
 import math
 import re
@@ -9,18 +9,18 @@ from typing import Annotated, Literal, get_args
 from pydantic import AfterValidator, Field
 
 from brinell.errors import InputError
+from brinell.machine.catalogue import PUBLISHED, look_up
 
 Part = Literal["inner_race", "outer_race", "ball", "cage"]
 PARTS: tuple[Part, ...] = get_args(Part)
+# The cage is not struck, and turns slower than the shaft.
+STRUCK_PARTS: tuple[Part, ...] = ("inner_race", "outer_race", "ball")
 
-# Name: geometry and its source. Makers build one size with different insides, so prefer your maker's figures.
-CATALOGUE = {
-    "6203": ("8:0.2656:1.122", "SKF 6203-2RS JEM, Case Western Reserve University Bearing Data Center"),
-    "6205": ("9:0.3126:1.537", "SKF 6205-2RS JEM, Case Western Reserve University Bearing Data Center"),
-    "NICE": ("8:0.235:1.245", "Test rig of the MFPT fault data sets (Bechhoefer)"),
-    "UER204": ("8:7.92:34.55", "LDK UER204, XJTU-SY bearing data sets (Wang, Lei, Li and Li, 2020)"),
-    "ZA2115": ("16:0.331:2.815:15.17", "Rexnord ZA-2115, IMS bearing data (Qiu, Lee, Lin and Yu, 2006)"),
-}
+# Makers' figures that agree within this share are one variant: slip moves the lines further than that.
+_SAME_FIGURES = 0.01
+# A name that carries its figures, as in `NU210 (bpfo=6.8,bpfi=9.2)`. Bars stand between those of several makers.
+_NAMED = re.compile(r"(?P<name>[^:=]*[^:= ]) *\((?P<figures>[^()]*[:=][^()]*)\)")
+_LONGEST_TEXT = 200
 # A BSF that is this many times the spin which BPFO and BPFI imply was doubled. The true spin is the implied one times
 # the cosine of the contact angle, so this holds up to 45 degrees.
 _DOUBLED = (1.4, 2.8)
@@ -74,25 +74,14 @@ class Bearing:
         return cls(bpfo, bpfi, bsf, ftf)
 
     @classmethod
-    @lru_cache(maxsize=1024)
     def parse(cls, text: str) -> "Bearing":
-        """Read a catalogue name, a geometry such as ``9:7.94:39.04``, or orders such as ``bpfo=3.58,bpfi=5.42``."""
-        # Seals, shields and clearance do not change the geometry.
-        named = re.fullmatch(r"(?:SKF)? ?(\d{4})(?:[-/ A-Z][-/ \w]*)?|(.*)", text.strip().upper(), re.DOTALL)
-        name = (named[1] or named[2].replace("-", "")) if named else ""
-        plain = CATALOGUE[name][0] if name in CATALOGUE else text
-        try:
-            if "=" in plain:
-                pairs = (pair.split("=") for pair in re.split("[,;]", plain.casefold()))
-                return cls.from_orders(**{key.strip(): float(value) for key, value in pairs})
-            return cls.from_geometry(*map(float, plain.split(":")))  # type: ignore[arg-type]
-        except InputError:
-            raise
-        except (ValueError, TypeError):
-            raise InputError(
-                f"unknown bearing {text!r}: give balls:ball_diameter:pitch_diameter[:contact_angle], orders as "
-                f"bpfo=3.58,bpfi=5.42[,bsf=2.36,ftf=0.40], or one of {', '.join(CATALOGUE)}"
-            ) from None
+        """Read a catalogue name, a geometry such as ``9:7.94:39.04``, or orders such as ``bpfo=3.58,bpfi=5.42``.
+
+        Of a name that stands for several `variants`, this is the first.
+        """
+        if not (bearing := known_figures(text)):
+            raise InputError(f"only the size of bearing {text!r} is known; here it takes its geometry or its orders")
+        return bearing
 
     def order(self, part: Part) -> float:
         """Impacts per shaft turn. A damaged ball strikes both races, so twice per spin."""
@@ -100,14 +89,104 @@ class Bearing:
 
     @property
     def impact_orders(self) -> list[float]:
-        """Of the races and the ball. The cage turns slower than the shaft."""
-        return [self.order(part) for part in PARTS if part != "cage"]
+        return [self.order(part) for part in STRUCK_PARTS]
+
+    @property
+    def as_text(self) -> str:
+        return f"bpfo={self.bpfo:.5g},bpfi={self.bpfi:.5g},bsf={self.bsf:.5g},ftf={self.ftf:.4g}"
+
+    def is_like(self, other: "Bearing") -> bool:
+        pairs = zip(self.impact_orders, other.impact_orders, strict=True)
+        return all(abs(own / others - 1) < _SAME_FIGURES for own, others in pairs)
+
+
+def variants(text: str) -> tuple[Bearing, ...]:
+    """All that a bearing so written may be, as makers build one size differently. None if only its size is known."""
+    return _distinct(_figures_of(text))
+
+
+def known_figures(text: str | None) -> Bearing | None:
+    """For a model, which takes one bearing."""
+    return next(iter(variants(text)), None) if text else None
+
+
+def title(text: str) -> str:
+    """Without the figures that a name carries."""
+    return named["name"] if (named := _NAMED.fullmatch(text.strip())) else text
+
+
+def is_derived(text: str) -> bool:
+    return not _has_figures(text) and all(entry.origin == "derived" for entry in look_up(text))
+
+
+def portable(text: str | None) -> str | None:
+    """As every release reads it, with no catalogue beyond the published names."""
+    is_plain = text and _has_figures(text) and title(text) == text
+    if is_plain or any(text == entry.designation for entry in PUBLISHED):
+        return text
+    return bearing.as_text if (bearing := known_figures(text)) else None
+
+
+def _has_figures(text: str) -> bool:
+    return ":" in text or "=" in text
+
+
+def _figures_of(text: str) -> tuple[str, ...]:
+    if named := _NAMED.fullmatch(text.strip()):
+        return tuple(named["figures"].split("|"))
+    if _has_figures(text):
+        return (text,)
+    if not (known := look_up(text)):
+        raise _unknown(text)
+    return tuple(entry.figures for entry in known if entry.figures)
+
+
+@lru_cache(maxsize=4096)
+def _distinct(figures: tuple[str, ...]) -> tuple[Bearing, ...]:
+    distinct: list[Bearing] = []
+    for bearing in map(_from_figures, figures):
+        if not any(map(bearing.is_like, distinct)):
+            distinct.append(bearing)
+    return tuple(distinct)
+
+
+def _from_figures(text: str) -> Bearing:
+    try:
+        if "=" in text:
+            pairs = (pair.split("=") for pair in re.split("[,;]", text.casefold()))
+            return Bearing.from_orders(**{key.strip(): float(value) for key, value in pairs})
+        return Bearing.from_geometry(*map(float, text.split(":")))  # type: ignore[arg-type]
+    except InputError:
+        raise
+    except (ValueError, TypeError):
+        raise _unknown(text) from None
+
+
+def _unknown(text: str) -> InputError:
+    return InputError(
+        f"unknown bearing {text!r}: give a name that `brinell bearings` lists, such as 6205; a geometry as "
+        "balls:ball_diameter:pitch_diameter[:contact_angle]; orders as bpfo=3.58,bpfi=5.42[,bsf=2.36,ftf=0.40]; "
+        "or no bearing at all"
+    )
 
 
 def _checked(text: str) -> str:
-    Bearing.parse(text)
+    variants(text)
     return text
 
 
+def _self_contained(text: str) -> str:
+    """A name from a user's own table takes its figures along, so that a setting outlives the table and travels."""
+    bearings = variants(text)
+    if _has_figures(text) or look_up(text)[0].origin != "own":
+        return text
+    whole = f"{text.strip()} ({'|'.join(bearing.as_text for bearing in bearings)})"
+    if len(whole) > _LONGEST_TEXT:
+        raise InputError(f"bearing {text!r} has {len(bearings)} variants in your table; name its maker too")
+    return whole
+
+
 # A bearing as users write it, for settings that are stored and shown again.
-BearingText = Annotated[str, Field(max_length=200), AfterValidator(_checked)]
+BearingText = Annotated[str, Field(max_length=_LONGEST_TEXT), AfterValidator(_self_contained)]
+# The same for what must read back unchanged, such as a bundle under its digest.
+BearingAsWritten = Annotated[str, Field(max_length=_LONGEST_TEXT), AfterValidator(_checked)]

@@ -5,7 +5,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from brinell.fields import Id, LongText, Name, Time
-from brinell.machine.bearing import PARTS, Part
+from brinell.machine.bearing import PARTS, Part, portable
 from brinell.messages.desired import DesiredPoint, DesiredState
 from brinell.monitor.alarms import Alarm
 from brinell.monitor.conditions import Condition
@@ -56,7 +56,7 @@ def desired1(desired: DesiredState) -> dict[str, Any]:
 def _point1(point: DesiredPoint) -> dict[str, Any]:
     place = point.place
     settings = point.settings.model_dump(mode="json", include=_SETTINGS)
-    settings |= {"rpm": place.rpm, "bearing": place.main_bearing, "machine_class": place.machine_class}
+    settings |= {"rpm": place.rpm, "bearing": portable(place.main_bearing), "machine_class": place.machine_class}
     return {
         "settings": settings,
         "repairs": point.specimen.repairs if point.specimen else 0,

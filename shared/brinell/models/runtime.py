@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from brinell.dsp.checks import as_signal
 from brinell.errors import BundleError, InputError, MisfitError
-from brinell.machine.bearing import Bearing
+from brinell.machine.bearing import Bearing, known_figures
 from brinell.models.bundle import MAX_BUNDLE_BYTES, Bundle
 from brinell.recording import RATE_TOLERANCE, Recording
 
@@ -92,7 +92,7 @@ class Model:
                 f"predict takes {self.extractor.window} samples, not {signal.shape[1]}; "
                 "brinell.diagnose takes a whole recording"
             )
-        return self._predict(signal, rpm, Bearing.parse(bearing) if isinstance(bearing, str) else bearing)[0]
+        return self._predict(signal, rpm, known_figures(bearing) if isinstance(bearing, str) else bearing)[0]
 
     def classify(self, recording: Recording, bearing: Bearing | None = None) -> Opinion:
         """Classify each whole window of a recording, downsampled to the model's rate if need be."""

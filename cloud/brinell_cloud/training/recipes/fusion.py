@@ -5,6 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from brinell.machine.bearing import known_figures, portable
 from brinell.methods.extractor import Extractor
 from brinell.methods.fusion import Fusion
 from brinell_cloud.training.classifier import Classifier
@@ -28,8 +29,8 @@ class FusionRecipe(MvmdSvmRecipe):
         self, examples: Sequence[Example], window: int, rng: np.random.Generator, progress: Progress
     ) -> Extractor:
         settings = self.signal_path(examples, window, rng)
-        if all(example.recording.rpm and example.bearing for example in examples):
-            speeds, bearings = np.array([e.recording.rpm for e in examples]), {e.bearing for e in examples}
+        if all(example.recording.rpm and known_figures(example.bearing) for example in examples):
+            speeds, bearings = np.array([e.recording.rpm for e in examples]), {portable(e.bearing) for e in examples}
             middle = (speeds.min() + speeds.max()) / 2
             settings["kinematics"] = True
             if len(bearings) == 1 and speeds.max() <= (1 + _SAME_SPEED) * middle:
