@@ -2,15 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 import brinell
+from brinell.diagnosis.schema import Diagnosis
 from brinell.files.manifest import read_manifest
 from brinell.models.runtime import Model
 from brinell_cloud.cli.training import user_cache
 from brinell_cloud.training.evaluation import train
 from brinell_cloud.training.settings import TrainingSettings
 from common import DATA, bundle_file, examples, percent, run, scored, table
-from day_one import healthy_machines
+
+import rigs
 
 NOISY = {"snr_db": -5, "window": 2048, "windows_per_file": 100, "repeats": 3}
 TASKS = (
@@ -64,7 +67,13 @@ def healthy() -> None:
         real = Counter(
             brinell.diagnose(file.read(), brinell.Nameplate(bearing=file.bearing), model=model).state for file in files
         )
-        simulated = healthy_machines(model=model)
+
+        def on_its_axes(case: rigs.Case) -> Diagnosis:
+            samples = case.recording.samples[: model.extractor.channels]
+            recording = replace(case.recording, samples=samples, channels=())
+            return brinell.diagnose(recording, brinell.Nameplate(bearing=case.bearing), model=model)
+
+        simulated = rigs.tally(rigs.healthy_machines(1000), on_its_axes)
         return [f"{method} on {task}", f"{real['fault']} of {len(files)}", f"{simulated['fault']} of 1,000"]
 
     models = ((task, method) for task in ("faults9", "sizes10") for method in ("mvmd-svm", "fusion"))

@@ -1,110 +1,160 @@
 """Diagnosis with no model, on every labelled recording, with one set of defaults."""
 
-import csv
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
+from itertools import product
+from unittest.mock import patch
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 import brinell
+from brinell.detectors.bearing import detect, grades
+from brinell.diagnosis.verdict import examine
+from brinell.diagnosis.witnesses import Witnesses
 from brinell.files.manifest import read_manifest
-from brinell.machine.bearing import CATALOGUE
-from brinell.models.runtime import Model
+from brinell.machine.place import Place
+from brinell.monitor.life import PointLife
 from brinell.monitor.step import Heard, step
-from brinell.simulator import SimulatedMachine
-from common import DATA, need_data, seconds_each, table
+from common import DATA, run, seconds_each, table
+
+import rigs
+from public_data import rows
+from rigs import Case, at_rate, faulty, tally
+
+# When thresholds are chosen, a healthy bearing that is suspected or a wrong part weighs as much as so many misses.
+FALSE_WEIGHT = 2
 
 
-def labelled(manifest: str, rate: float | None = None, speed: float = 1, channels: str | None = None) -> list[object]:
-    with (DATA / manifest).open() as file:
-        diagnosable = [row.get("diagnosable", "yes") == "yes" for row in csv.DictReader(file)]
-    tally: Counter[str] = Counter()
-    for row, counts in zip(read_manifest(DATA / manifest), diagnosable, strict=True):
-        try:
-            recording = row.model_copy(update={"channels": channels or row.channels}).read()
-        except brinell.BrinellError:
-            continue  # Some files lack the other sensors.
-        recording = replace(recording.at_rate(rate) if rate else recording, rpm=speed * row.rpm)
-        found = brinell.diagnose(recording, brinell.Nameplate(bearing=row.bearing))
-        if row.fault == "none":
-            tally.update(["healthy"] + ["false"] * (found.state == "fault"))
-            continue
-        tally.update(["faulty"] + ["wrong"] * any(part != row.fault for part in found.faults))
-        if counts:
-            tally.update(
-                ["diagnosable"] + ["right"] * (found.fault == row.fault) + ["normal"] * (found.state == "normal")
+def counts_of_faults(name: str, counts: Counter[str]) -> list[object]:
+    wrong = f"{counts['wrong clear']}; {counts['wrong suspect']} of {counts['all']}"
+    return [name, f"{counts['named']} of {counts['diagnosable']}", counts["clear"], counts["normal"], wrong]
+
+
+def off_speed(listed: list[Case]) -> list[Case]:
+    return [replace(c, recording=replace(c.recording, rpm=c.recording.rpm * by)) for c in listed for by in (0.98, 1.02)]
+
+
+def faults() -> None:
+    drive_end, others = (
+        faulty(DATA, "cwru/drive_end"),
+        [faulty(DATA, f"{rig}/recordings") for rig in ("harbin", "mfpt")],
+    )
+    sets = {
+        "CWRU, drive end": drive_end,
+        "The same from the two far sensors": faulty(DATA, "cwru/drive_end", "FE_time", "BA_time"),
+        "Its race faults, with no bearing given": rigs.races_without_bearing(drive_end),
+        "CWRU, fan end": faulty(DATA, "cwru_fan/recordings"),
+        "Harbin and MFPT's rig": others[0] + others[1],
+        "The same with the speed 2% off, either way": off_speed(others[0] + others[1]),
+        "MFPT, from the field": faulty(DATA, "mfpt/field"),
+    }
+    header = ["Faulty", "Named", "Clear", "Called normal", "A wrong part: clear; suspect"]
+    table(header, (counts_of_faults(name, tally(listed)) for name, listed in sets.items()))
+    print(f"\nMacro AUROC of the scores on one-second pieces: {rigs.macro_auroc(DATA):.3f}")
+
+
+def limits() -> None:
+    """What would be called normal if every rate and length counted as a check."""
+    drive_end = faulty(DATA, "cwru/drive_end")
+
+    def counts() -> Iterator[list[object]]:
+        for rate in (6400, 3200, 2560, 2000, 1600, 1000):
+            yield counts_of_faults(f"At {rate:,} Hz", tally(at_rate(drive_end, rate)))
+        for turns in (12, 8, 5, 3):
+            yield counts_of_faults(
+                f"20 bursts of {turns} turns", tally(drive_end, partial(rigs.as_bursts, turns=turns))
             )
-    name = manifest + (f" at {rate:g} Hz" if rate else "") + (f", speed x {speed}" if speed != 1 else "")
-    return [
-        name + (f", {channels}" if channels else ""),
-        f"{tally['right']} of {tally['diagnosable']}",
-        f"{tally['wrong']} of {tally['faulty']}",
-        tally["normal"],
-        f"{tally['false']} of {tally['healthy']}",
-    ]
+
+    with patch.multiple(detect, LOWEST_RATE=0, FEWEST_TURNS_EACH=0):
+        table(["CWRU, drive end", "Named", "Clear", "Nothing found", "A wrong part: clear; suspect"], counts())
 
 
-def recordings() -> Iterator[list[object]]:
-    yield labelled("cwru/drive_end.csv")
-    for manifest in ("harbin/recordings.csv", "mfpt/recordings.csv"):
-        for speed in (1, 0.98, 1.02):
-            yield labelled(manifest, speed=speed)
-    for rate in (3200, 1600, 800):
-        yield labelled("cwru/drive_end.csv", rate)
-    for channels in ("FE_time", "BA_time"):  # Far from the fault, and not looked at while the thresholds were set.
-        yield labelled("cwru/drive_end.csv", channels=channels)
+def healthy() -> None:
+    real = [case for rig in rigs.healthy(DATA).values() for case in rig]
+    sets = {
+        "CWRU, Harbin, and IMS before snapshot 500": real,
+        "The same at 12,000, 3,200 and 1,600 Hz": [case for r in (12_000, 3200, 1600) for case in at_rate(real, r)],
+        "The same with no bearing given": [replace(case, bearing=None) for case in real],
+        "A gearbox, as a 6203, 6205 and 6309": rigs.gearboxes(DATA),
+        "Simulated machines": rigs.healthy_machines(1000),
+        "Others, with no bearing given": (replace(c, bearing=None) for c in rigs.healthy_machines(1000, 20_000)),
+    }
+    states = ["all", "fault", "suspect", "unfamiliar", "inconclusive", "normal"]
+    counted = ((name, tally(listed)) for name, listed in sets.items())
+    table(["No damaged bearing", *states], ([name, *(counts[state] for state in states)] for name, counts in counted))
+
+
+def left_out() -> None:
+    """The thresholds that decide most are chosen on all rigs but one, which is then judged by them."""
+    sound = rigs.healthy(DATA)
+    drive_end = faulty(DATA, "cwru/drive_end", "DE_time", "FE_time", "BA_time")
+    by_rig = {
+        "CWRU, drive end": drive_end + at_rate(faulty(DATA, "cwru/drive_end"), 3200) + sound["cwru"],
+        "CWRU, fan end": faulty(DATA, "cwru_fan/recordings"),
+        "Harbin": faulty(DATA, "harbin/recordings") + sound["harbin"] + at_rate(sound["harbin"], 3200),
+        "IMS": faulty(DATA, "ims/snapshots", "bearing1") + sound["ims"],
+        "MFPT": faulty(DATA, "mfpt/recordings") + faulty(DATA, "mfpt/field"),
+        "Gearbox": rigs.gearboxes(DATA),
+    }
+    names = ("SUSPECT_DEPTH", "SUSPECT_DEPTH_PLAIN", "THICKET")
+    results = {}
+    for choice in product((0.2, 0.3, 0.4), (0.3, 0.4, 0.6), (0.3, 0.4, 0.55)):
+        with patch.multiple(grades, **dict(zip(names, choice, strict=True))):
+            results[choice] = {rig: tally(listed) for rig, listed in by_rig.items()}
+    shipped = results[tuple(getattr(grades, name) for name in names)]
+
+    def false(counts: Counter[str]) -> int:
+        return sum(counts[key] for key in ("fault", "suspect", "wrong clear", "wrong suspect"))
+
+    def merit(choice: tuple[float, ...], without: str) -> float:
+        kept = [counts for rig, counts in results[choice].items() if rig != without]
+        return sum((counts["named"] - FALSE_WEIGHT * false(counts)) / counts["all"] for counts in kept)
+
+    def row(rig: str) -> list[object]:
+        choice = max(results, key=lambda choice: merit(choice, rig))
+        return [rig, choice, *(f"{c['named']}; {false(c)}" for c in (results[choice][rig], shipped[rig]))]
+
+    table(["Left out", f"Chosen: {', '.join(names)}", "Named; false", "With the defaults"], map(row, by_rig))
 
 
 def run_to_failure(channel: str) -> list[object]:
-    baseline, life = brinell.Baseline(), {}
-    opened = named = None
-    states = []
-    with (DATA / "ims/snapshots.csv").open() as file:
-        for row in csv.DictReader(file):
-            recording = brinell.read_recording(DATA / "ims" / row["file"], float(row["sample_rate"]), channel, "g")
-            nameplate = brinell.Nameplate(rpm=float(row["rpm"]), bearing=row["bearing"])
-            found = brinell.diagnose(recording, nameplate, baseline=baseline, learn=True)
-            life, _ = step(life, Heard(channel, found, float(row["snapshot"])))
-            states.append(found.state)
-            for alarm in life[channel].open_alarms:
-                opened = opened or row["snapshot"]
-                named = named or (alarm.condition.fault and f"{alarm.condition.fault} at {row['snapshot']}")
-    return [channel, opened or "never", named or "never", ", ".join(states[-2:])]
+    life, opened, named, suspected = PointLife(), None, None, 0
+    for row in rows(DATA / "ims/snapshots.csv"):
+        recording = brinell.read_recording(DATA / "ims" / row["file"], float(row["sample_rate"]), channel, "g")
+        place = Place(nameplate=brinell.Nameplate(rpm=float(row["rpm"]), bearing=row["bearing"]))
+        examined = examine(recording, Witnesses(place, None, life.baseline, life.may_learn, average=life.average))
+        life = step({channel: life}, Heard.of(channel, examined, float(row["snapshot"])))[0][channel]
+        suspected += int(row["snapshot"]) < rigs.IMS_SOUND and examined.diagnosis.state == "suspect"
+        for alarm in life.open_alarms:
+            opened = opened or row["snapshot"]
+            named = named or (alarm.condition.fault and f"{alarm.condition.fault} at {row['snapshot']}")
+    return [channel, suspected, opened or "never", named or "never"]
 
 
-def healthy_machines(count: int = 1000, model: Model | None = None) -> Counter[str]:
-    states: Counter[str] = Counter()
-    for seed in range(10_000, 10_000 + count):
-        rng = np.random.default_rng(seed)
-        bearing, rpm = rng.choice(list(CATALOGUE)), rng.uniform(600, 3600)
-        recording = SimulatedMachine(seed, bearing, disturbed=True).record(rpm=rpm, seconds=max(1.4, 2400 / rpm))
-        given = replace(recording, rpm=rpm * rng.uniform(0.98, 1.02))
-        if model:  # As many axes as the model takes.
-            given = replace(given, samples=given.samples[: model.extractor.channels], channels=())
-        states[brinell.diagnose(given, brinell.Nameplate(bearing=bearing), model=model).state] += 1
-    return states
+def to_failure() -> None:
+    header = ["IMS test 2", "Suspect, of 50 before snapshot 500", "First alarm", "Alarm on the part"]
+    table(header, map(run_to_failure, ["bearing1", "bearing3"]))
 
 
-def real_time() -> Iterator[list[object]]:
-    rows = read_manifest(DATA / "cwru/faults9.csv")
-    nameplate = brinell.Nameplate(bearing=rows[0].bearing, machine_class="medium_rigid")
-    files = [replace(row.read(), unit="g") for row in rows]
-    for name, inputs in (("whole files", files), ("spans of 16,384", [file.cut(0, 16384) for file in files])):
+def real_time() -> None:
+    listed = read_manifest(DATA / "cwru/faults9.csv")
+    nameplate = brinell.Nameplate(bearing=listed[0].bearing, machine_class="medium_rigid")
+    files = [replace(row.read(), unit="g") for row in listed]
+
+    def row(name: str, inputs: list[brinell.Recording]) -> list[object]:
         taken = seconds_each(lambda r: brinell.diagnose(r, nameplate, baseline=brinell.Baseline()), inputs, 3)
-        yield [name, f"{taken * 1000:.2f}", f"{np.mean([r.seconds for r in inputs]) / taken:.0f}x"]
+        return [name, f"{taken * 1000:.2f}", f"{np.mean([r.seconds for r in inputs]) / taken:.0f}x"]
+
+    spans = [file.cut(0, 16384) for file in files]
+    table(
+        ["3 channels at 12 kHz, one core", "ms", "Real time"],
+        [row("whole files", files), row("spans of 16,384", spans)],
+    )
 
 
 if __name__ == "__main__":
-    need_data()
     threadpool_limits(1)
-    table(
-        ["Recordings", "Right part", "Any wrong part", "Diagnosable, called normal", "Healthy, called a fault"],
-        recordings(),
-    )
-    table(
-        ["IMS test 2", "First alarm", "Part named", "Last two snapshots"], map(run_to_failure, ["bearing1", "bearing3"])
-    )
-    table(["1,000 simulated healthy machines", "Count"], healthy_machines().items())
-    table(["3 channels at 12 kHz, one core", "ms", "Real time"], real_time())
+    run(faults, limits, healthy, left_out, to_failure, real_time)

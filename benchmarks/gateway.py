@@ -1,12 +1,13 @@
 """How many triaxial 12 kHz streams one agent keeps up with. Broker, publisher and cloud share the machine with it.
 
-python benchmarks/gateway.py [METHOD FORMAT STREAMS SECONDS]
+python benchmarks/gateway.py [METHOD FORMAT damaged|healthy STREAMS SECONDS]
 """
 
 import sys
 import tempfile
 import time
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count
 
@@ -16,7 +17,8 @@ from paho.mqtt.client import MQTTMessage
 
 from brinell.messages.samples import Frame, to_binary, to_json
 from brinell.messages.topics import samples_topic
-from brinell.recording import span_length
+from brinell.recording import Recording, span_length
+from brinell.simulator import SimulatedMachine
 from brinell_cloud.demo.stack import Stack
 from common import bundle_file, examples, need_data, table
 
@@ -24,21 +26,27 @@ from servers import installation
 
 MESSAGE, RATE = 4096, 12_000
 RUNS = (
-    ("mvmd-svm", "binary", 150, 600),
-    ("fusion", "binary", 100, 60),
-    ("mvmd-svm", "json", 100, 60),
-    ("mvmd-svm", "binary", 185, 60),
+    ("mvmd-svm", "binary", "healthy", 125, 600),
+    ("mvmd-svm", "binary", "damaged", 150, 60),
+    ("fusion", "binary", "healthy", 100, 60),
+    ("mvmd-svm", "json", "healthy", 80, 60),
 )
 SETTINGS = '[defaults]\nbearing = "6205"\nmachine_class = "medium_rigid"\n'
 _MARK = 7_777_777_777
 
 
-def templates(kind: str) -> list[list[tuple[bytes, bytes]]]:
+def signals(bearings: str) -> Iterator[Recording]:
+    """A healthy one costs more, as every view of its envelope is searched."""
+    for seed, example in enumerate(examples("faults9")):
+        real = example.recording
+        healthy = SimulatedMachine(seed, "6205", disturbed=True).record(seconds=real.seconds, rpm=real.rpm)
+        yield real if bearings == "damaged" else healthy
+
+
+def templates(kind: str, bearings: str) -> list[list[tuple[bytes, bytes]]]:
     """For each recording, its messages cut where the counter goes, so that publishing costs little."""
     encode, mark = (to_binary, _MARK.to_bytes(8, "little")) if kind == "binary" else (to_json, b"%d" % _MARK)
-    recordings = (
-        replace(e.recording, samples=e.recording.samples.astype(float).round(4), unit="g") for e in examples("faults9")
-    )
+    recordings = (replace(r, samples=r.samples.astype(float).round(4), unit="g") for r in signals(bearings))
     return [
         [
             encode(Frame(recording.cut(at, at + MESSAGE), _MARK)).partition(mark)[::2]
@@ -48,9 +56,9 @@ def templates(kind: str) -> list[list[tuple[bytes, bytes]]]:
     ]
 
 
-def stream(stack: Stack, kind: str, streams: int, seconds: float) -> list[object]:
+def stream(stack: Stack, kind: str, bearings: str, streams: int, seconds: float) -> list[object]:
     sent, answered, memory = defaultdict(list), defaultdict(list), []
-    messages, agent = templates(kind), psutil.Process(stack.processes["agent"].pid)
+    messages, agent = templates(kind, bearings), psutil.Process(stack.processes["agent"].pid)
 
     def note(client: object, data: object, message: MQTTMessage) -> None:
         answered[message.topic.split("/")[3]].append(
@@ -91,16 +99,27 @@ def stream(stack: Stack, kind: str, streams: int, seconds: float) -> list[object
     ]
 
 
-def row(method: str, kind: str, streams: int, seconds: float) -> list[object]:
+def row(method: str, kind: str, bearings: str, streams: int, seconds: float) -> list[object]:
     content = bundle_file("faults9", method).read_bytes()
     with tempfile.TemporaryDirectory() as folder, installation(folder, SETTINGS) as stack:
         stack.call("POST", "/models/default/versions", content=content)
         stack.wait_for("the model", lambda: "Running model" in stack.log("agent"))
-        return [method, kind, streams, seconds, *stream(stack, kind, streams, seconds)]
+        return [method, kind, bearings, streams, seconds, *stream(stack, kind, bearings, streams, seconds)]
 
 
 if __name__ == "__main__":
     need_data()
-    runs = [(*sys.argv[1:3], *map(int, sys.argv[3:]))] if sys.argv[1:] else RUNS
-    header = ["Method", "Frames", "Streams", "s", "Spans lost", "Median ms", "p99 ms", "Agent's cores", "MB, by fifths"]
+    runs = [(*sys.argv[1:4], *map(int, sys.argv[4:]))] if sys.argv[1:] else RUNS
+    header = [
+        "Method",
+        "Frames",
+        "Bearings",
+        "Streams",
+        "s",
+        "Spans lost",
+        "Median ms",
+        "p99 ms",
+        "Agent's cores",
+        "MB, by fifths",
+    ]
     table(header, (row(*one) for one in runs))

@@ -13,6 +13,11 @@ Level = Literal["watch", "plan", "act"]
 LEVELS: tuple[Level, ...] = get_args(Level)
 
 
+# What a finding rests on: its lines alone, here or in the point's average; lines at an order that no given bearing has;
+# bouts of irregular impacts; weak lines that have outgrown the baseline; or a model.
+Basis = Literal["signature", "average", "order", "impacts", "growth", "model"]
+
+
 class _Fixed(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
@@ -42,8 +47,13 @@ class Finding(Lines):
     """A detector leaves it alone; one rule sets it for all."""
     score: float
     """Comparable between recordings. From 1 up, the lines alone are clear."""
-    basis: Literal["signature", "growth", "model"] = "signature"
-    """The lines alone, faint lines that have outgrown the baseline, or a model."""
+    basis: Basis = "signature"
+    order: float | None = None
+    """Of its first line, in multiples of the shaft speed."""
+    rivals: list[str] = []
+    """Other components that its lines fit as well."""
+    matches: list[str] = []
+    """The catalogue's bearings that have that part at that order, if no given bearing does."""
 
     @property
     def gravity(self) -> tuple[int, bool, float]:

@@ -219,7 +219,7 @@ def test_a_moved_point_keeps_its_alarm_its_spooled_readings_and_on_return_its_ba
     assert (live(station, OUTER, 1).baseline.recordings, cloud.open_alarms()) == (20, [alarm])
 
 
-@pytest.mark.parametrize("how", [{"seconds": 0.5}, {"sample_rate": 3200}])
+@pytest.mark.parametrize("how", [{"seconds": 0.15}, {"sample_rate": 2000}])
 def test_a_baseline_that_could_not_check_the_bearing_calls_nothing_healthy_but_still_alarms(cloud, station, how):
     learn(station, **how)
     usual = record(take=99, **how)
@@ -268,3 +268,30 @@ def test_orders_that_come_during_a_diagnosis_discard_it_only_for_a_repair(
     monkeypatch.setattr("brinell_edge.workers.site.examine", lambda *given: station.poll() and examine(*given))
     station.hear(HEALTHY)
     assert station.site.life("p").baseline.size == learned
+
+
+def test_short_bursts_raise_an_alarm_together_across_a_restart_and_a_repair_forgets_them(cloud, station):
+    bursts = [record("outer_race", seconds=0.3, take=take) for take in range(6)]
+    assert [station.hear(burst).state for burst in bursts[:3]] == ["inconclusive"] * 3
+    station.restart()
+    assert [live(station, burst, 1).fault for burst in bursts[3:]] == ["outer_race"] * 3
+    assert shown(cloud) == [("outer_race", "plan")]
+    cloud("POST /points/p/repairs")
+    station.sync()
+    assert (live(station, bursts[0], 1).state, shown(cloud)) == ("inconclusive", [])
+
+
+def test_a_suspect_is_shown_and_raises_nothing(cloud, station):
+    for take in range(5):
+        live(station, record("outer_race", 0.08, seed=3, take=take), 1)
+    assert (cloud("GET /points/p")["state"], shown(cloud)) == ("suspect", [])
+    assert cloud.items("/recordings", labelled=True) == []
+
+
+def test_with_no_bearing_strong_impacts_raise_an_alarm_that_names_the_likely_part(cloud, station):
+    live(station, record(), 1)
+    cloud("PATCH /points/p", json={"bearing": "NU 210"})
+    station.sync()
+    live(station, OUTER, 3)
+    [alarm] = cloud.open_alarms()
+    assert alarm["fault"] is None and alarm["reason"].startswith("Outer race, suspected: impacts at 3.5")

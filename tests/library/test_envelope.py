@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 from scipy.fft import next_fast_len
 
-from brinell.detectors.bearing_lines import find_bearing_lines
+from brinell.detectors.bearing.lines import find_bearing_lines
 from brinell.dsp import envelope as kernels
-from brinell.dsp.envelope import Band, EnvelopeSpectra, envelope_spectra
+from brinell.dsp.envelope import Band, EnvelopeSpectra, envelope_spectra, plain_envelope_spectra, without_tones
+from brinell.dsp.ringing import decay
 from brinell.machine.bearing import Bearing
+from brinell.machine.place import Variant
 from brinell.measure import combs, shaft
 from brinell.measure.envelope import Envelope
 from brinell.measure.families import Expected, find_families
@@ -48,6 +50,33 @@ def test_envelope_spectra_match_the_oracle(channels, length, segments):
         pieces = signal[band.channel].reshape(segments, length)
         expected = np.mean([oracles.envelope_power(piece, low, high, size, lines) for piece in pieces], axis=0)
         assert power == pytest.approx(2 * expected / (0.93 * size) ** 2, rel=1e-2, abs=1e-6)
+
+
+def test_a_tone_is_cut_down_and_a_resonance_is_not():
+    sizes = np.ones(330, np.float32)
+    sizes[10], sizes[64:128] = 1000, 50
+    spectrum = (sizes * np.exp(1j * np.arange(330))).astype(np.complex64)[None]
+    expected = np.where(sizes == 1000, 2.5, sizes) * np.exp(1j * np.arange(330))
+    assert without_tones(spectrum)[0] == pytest.approx(expected, rel=1e-5)
+
+
+def test_the_plain_view_shows_what_whitening_hides_in_a_narrow_resonance():
+    chance, time = np.random.default_rng(0), np.arange(2**17)
+    wandering = np.sin(2 * np.pi * (0.2 * time + np.cumsum(chance.normal(0, 0.03, len(time)))))
+    modulated = wandering * (1 + 0.06 * np.cos(2 * np.pi * 0.001 * time))
+    signal = (modulated + 0.1 * chance.standard_normal(len(time))).astype(np.float32)[None]
+    plain, whitened = (view(signal, 1, 0.004) for view in (plain_envelope_spectra, envelope_spectra))
+    line = round(0.001 / plain.step)
+    band = plain.bands[plain.ratios[:, line].argmax()]
+    assert band.low < 0.2 < band.high and plain.ratios[:, line].max() > 2 * whitened.ratios[:, line].max()
+
+
+def test_impacts_decay_and_a_swell_does_not():
+    time = np.arange(24_000)
+    hiss = np.random.default_rng(0).standard_normal(len(time)).astype(np.float32)
+    ringing, swelling = np.exp(-(time % 133) / 15), np.exp(-np.abs(time % 133 - 66) / 8)
+    found = [decay(hiss * (1 + 6 * shape), 0, 0.46, 133) for shape in (ringing, swelling, ringing[::-1])]
+    assert found[0] > 0.8 and abs(found[1]) < 0.1 and found[2] < 0
 
 
 @pytest.mark.parametrize("bins", [8, 200, 202, 1234])
@@ -116,7 +145,9 @@ def test_the_cage_needs_more_proof_and_is_not_named_beside_a_ball():
 
     def named(*families):
         return [
-            part for part, score in find_bearing_lines(envelope(*families), {"b": bearing}).scores.items() if score >= 1
+            part
+            for part, score in find_bearing_lines(envelope(*families), [Variant("b", bearing)]).scores.items()
+            if score >= 1
         ]
 
     assert named((bearing.bpfo * SHAFT, 120)) == ["outer_race"]

@@ -52,13 +52,13 @@ def test_each_shaft_has_its_speed_and_its_bearings(fan):
         Place(nameplate=Nameplate(shaft=name), machine=brinell.read_machine(fan)) for name in ("motor", "fan", "slow")
     ]
     assert [place.rpm for place in places] == pytest.approx([1480, 947.2, 378.88])
-    assert [list(place.bearings) for place in places] == [
+    assert [list(place.designations) for place in places] == [
         ["motor bearing ZA2115", "motor bearing 6205"],
         ["bearing"],
         [],
     ]
     own = places[0].with_nameplate(rpm=1500, bearing="6205", machine_class="large_rigid")
-    assert (own.rpm, list(own.bearings), own.machine_class) == (1500, ["motor bearing 6205"], "large_rigid")
+    assert (own.rpm, list(own.designations), own.machine_class) == (1500, ["motor bearing 6205"], "large_rigid")
 
 
 @pytest.mark.parametrize(
@@ -156,7 +156,7 @@ def test_levels_follow_the_zone_and_the_baseline():
 
 
 def test_a_search_with_the_speed_alone_counts_as_a_check():
-    assert [diagnose(record(label)).state for label in ("healthy", "inner_race")] == ["normal", "unfamiliar"]
+    assert [diagnose(record(label)).state for label in ("healthy", "inner_race")] == ["normal", "suspect"]
 
 
 def test_with_the_speed_alone_no_real_fault_that_the_bearing_would_name_is_normal(data):
@@ -169,14 +169,14 @@ def test_with_the_speed_alone_no_real_fault_that_the_bearing_would_name_is_norma
     ("how", "nameplate"),
     [
         ({"seconds": 0.5}, Nameplate(bearing="6205")),
-        ({"sample_rate": 3200}, Nameplate(bearing="6205")),
+        ({"sample_rate": 2000}, Nameplate(bearing="6205")),
         ({"sample_rate": 530}, Nameplate()),
     ],
 )
 def test_a_baseline_that_matches_does_not_stand_in_for_a_check(how, nameplate):
     baseline = Baseline()
     for take in range(21):
-        recording = record("outer_race", 0.05 if "sample_rate" in how else 2, take=take, **how)
+        recording = record("outer_race", 0.02 if "sample_rate" in how else 2, take=take, **how)
         found = diagnose(replace(recording, rpm=nameplate.bearing and 1800), nameplate, baseline=baseline, learn=True)
     assert (headline(found), found.unchecked[0].check) == ("Inconclusive, but unchanged", "bearing")
     assert "No action" not in advice(found)

@@ -12,7 +12,7 @@ from brinell.cli.main import new_app
 from brinell.errors import InputError
 from brinell.machine.bearing import Bearing, Part
 from brinell.recording import Recording
-from brinell.simulator import DEFAULT_BEARING, SimulatedMachine
+from brinell.simulator import DEFAULT_BEARING, TRAITS, SimulatedMachine
 from brinell.storage import check_writable, write_atomically
 from brinell_edge.cli import sensor
 from brinell_edge.playback.player import Player
@@ -35,6 +35,9 @@ def simulate(
     sample_rate: Annotated[float, typer.Option(metavar="HZ", min=200, max=200_000, help="Of the sensor.")] = 12_000,
     seconds: Annotated[float | None, typer.Option(min=0.1, help="By default until Ctrl-C, or 10 for a file.")] = None,
     seed: Annotated[int, typer.Option(min=0, help="Each seed is another machine.")] = 0,
+    trait: Annotated[
+        list[str] | None, typer.Option(metavar="T", help=f"What else it has; repeatable. {', '.join(TRAITS)}.")
+    ] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="FILE.csv", help="Save a recording instead of publishing.")
     ] = None,
@@ -46,7 +49,9 @@ def simulate(
 ) -> None:
     """Publish a simulated machine's triaxial sensor over MQTT, or save it to a file."""
     Bearing.parse(bearing)
-    machine = SimulatedMachine(seed, bearing)
+    if unknown := set(trait or ()) - set(TRAITS):
+        raise InputError(f"unknown trait {min(unknown)!r}: give one of {', '.join(TRAITS)}")
+    machine = SimulatedMachine(seed, bearing, traits=[known for known in TRAITS if known in (trait or ())])
     faults: dict[Part, float] = {} if fault == "none" else {fault: size}
     if out:
         check_writable(out)

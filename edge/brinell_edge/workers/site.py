@@ -63,7 +63,7 @@ class Site:
                 return None
             monitor = self._monitors.get(point) or self._admit(point, job.arrived)
             before, place = monitor.memory.life, behind_drive(self.orders.of(point).place, job.drive_range)
-            witnesses = Witnesses(place, model, before.baseline, monitor.is_learning(job), uuid4().hex)
+            witnesses = Witnesses(place, model, before.baseline, monitor.is_learning(job), uuid4().hex, before.average)
         examined = _examine(point, job, witnesses)
         with self._lock:
             if point in self.orders.released:
@@ -156,8 +156,7 @@ class Site:
 
     def _step(self, point: str, job: Job, examined: Examination) -> list[Event]:
         machine = {name: self.life(name) for name in self._points_of_the_machine(point)}
-        heard = Heard(point, examined.diagnosis, job.time, job.is_burst, examined.place, examined.lessons)
-        lives, events = step(machine, heard)
+        lives, events = step(machine, Heard.of(point, examined, job.time, is_burst=job.is_burst))
         for name, life in lives.items():
             self._monitors[name].memory.life = life
         self._note(events)

@@ -52,7 +52,7 @@ def diagnose(
     tachometer: Annotated[str | None, typer.Option(metavar="CHANNEL", help="The channel with speed pulses.")] = None,
     pulses_per_turn: Annotated[int, typer.Option(help="0 if that channel holds rpm.")] = 1,
     bearing: Annotated[
-        str | None, typer.Option(metavar="B", help="A name such as 6205, a geometry, or orders.")
+        str | None, typer.Option(metavar="B", help="A name such as 6312-2Z, a geometry, or orders.")
     ] = None,
     machine_class: Annotated[MachineClass | None, typer.Option(help="For the ISO 20816 zone.")] = None,
     axes: Annotated[

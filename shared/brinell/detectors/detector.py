@@ -8,7 +8,7 @@ from brinell.findings import Finding, Lines, Unchecked
 from brinell.machine.place import Place
 from brinell.measure.measurements import Measurements
 
-# What impacts keep step with. With `unknown` there was nothing to hold them against; with `nothing` there was.
+# What impacts keep step with. With `unknown` there was no speed to hold them against; with `nothing` there was.
 Rhythm = Literal["shaft", "mains", "cage", "nothing", "unknown"]
 
 
@@ -25,7 +25,7 @@ class Impacts:
         return self.lines.lines[0].hz
 
 
-@dataclass(frozen=True)
+@dataclass
 class Detection:
     findings: list[Finding] = field(default_factory=list)
     unchecked: list[Unchecked] = field(default_factory=list)
@@ -37,6 +37,8 @@ class Detection:
     """For each mode that was tested, the root of the share of the vibration that it makes. Baselines learn them."""
     impacts: list[Impacts] = field(default_factory=list)
     """Strongest first."""
+    is_average_outdated: bool = False
+    """The point's average holds lines that have gone, or this recording's would linger in it."""
 
 
 @dataclass(frozen=True)
@@ -62,4 +64,5 @@ def join(detections: Iterable[Detection]) -> Detection:
         joined.hints.extend(detection.hints)
         joined.sizes.update(detection.sizes)
         joined.impacts.extend(detection.impacts)
+        joined.is_average_outdated |= detection.is_average_outdated
     return joined

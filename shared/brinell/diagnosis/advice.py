@@ -25,6 +25,7 @@ _ZONE_ADVICE = {
     "C": "The overall vibration (ISO zone C) is too high for long running.",
     "D": "The overall vibration (ISO zone D) is high enough to do damage: act now.",
 }
+_UNCONFIRMED_ADVICE = "The impacts are strong: look at the machine, and find out its bearings to confirm the part."
 _RISEN_ADVICE = "The vibration is many times its baseline: act now."
 
 
@@ -41,6 +42,8 @@ def headline(diagnosis: Diagnosis) -> str:
 
 def advice(diagnosis: Diagnosis) -> str:
     said = [mode(fault).advice for fault in diagnosis.faults] or [_ADVICE.get(diagnosis.state, "")]
+    if diagnosis.state == "suspect" and diagnosis.impact_hz:
+        said = [_UNCONFIRMED_ADVICE]
     said.append(_ZONE_ADVICE.get(diagnosis.iso_zone or "", ""))
     if diagnosis.level == "act" and diagnosis.iso_zone != "D":
         said.append(_RISEN_ADVICE)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from brinell.detectors.bearing import BEARING
+from brinell.detectors.bearing.detect import BEARING
 from brinell.detectors.detector import Detection, Impacts
 from brinell.diagnosis.baseline import Comparison
 from brinell.diagnosis.schema import State, faults_among
@@ -15,6 +15,8 @@ from brinell.modes import NO_FAULT, mode
 CONFIDENT = 0.8
 # Above this kurtosis something strikes, whether or not it can be named.
 IMPULSIVE = 8.0
+# A suspect of a lower score is weak.
+WEAK = 0.8
 
 
 @dataclass(frozen=True)
@@ -52,8 +54,12 @@ class Decision:
 
     @property
     def is_learnable(self) -> bool:
-        """Nothing suggests damage."""
-        return not self.findings and not self.unexplained
+        return not any(map(forbids_learning, self.findings)) and not self.unexplained
+
+
+def forbids_learning(finding: Finding) -> bool:
+    """A bearing's weak lines do not: some machines always have them, and only a baseline can show that they grow."""
+    return not (finding.certainty == "suspect" and mode(finding.mode).is_bearing and finding.score < WEAK)
 
 
 def decide(evidence: Evidence) -> Decision:
@@ -84,7 +90,7 @@ def _backed_by_growth(evidence: Evidence) -> Finding | None:
     comparison = evidence.comparison
     if not comparison or not comparison.risen:
         return None
-    grown = next((weak for weak in _weak(evidence) if weak.mode in comparison.grown), None)
+    grown = next((weak for weak in _weak(evidence) if weak.mode in comparison.grown and weak.basis != "order"), None)
     return grown and grown.model_copy(update={"certainty": "clear", "basis": "growth"})
 
 

@@ -4,22 +4,27 @@ from brinell.detectors.detector import Impacts
 from brinell.diagnosis.decide import IMPULSIVE, Decision, Evidence
 from brinell.diagnosis.schema import faults_among
 from brinell.findings import Finding, Lines
-from brinell.machine.place import OWN_BEARING, WHOLE_MACHINE
+from brinell.machine.bearing import is_derived, variants
+from brinell.machine.place import OWN_BEARING, WHOLE_MACHINE, Place
 from brinell.modes import NO_FAULT, mode
 
+# Of the catalogue's matches so many are spelt out, and first those of the series that motors mostly have.
+_MATCHES_SHOWN, _MOTOR_SERIES = 12, ("62", "63")
 _CAUSES = {
     "mains": "That is twice the mains frequency, so the cause may be electrical.",
     "unknown": "Their source cannot be told yet.",
-    "cage": "That is the cage's rate: a damaged ball or cage, or looseness.",
+    "cage": "That is a cage's rate: a damaged ball or cage, looseness, or a slower shaft.",
 }
 
 
 def explain(decision: Decision, evidence: Evidence) -> list[str]:
     """The weightiest first."""
     said = [describe(finding) for finding in decision.findings if finding.lines or finding.basis != "model"]
+    guesses = [finding for finding in decision.findings if finding.basis == "order"]
+    said += [sentence for guess in guesses for sentence in _on_guess(guess, evidence.place)]
     if any(finding.basis == "growth" for finding in decision.findings):
         said.append("These lines are still weak, but they and the vibration level have grown beyond the baseline.")
-    if decision.unexplained:
+    if decision.unexplained and all(guess.lines != decision.unexplained.lines.lines for guess in guesses):
         said.append(_on_unexplained(decision.unexplained))
     elif not decision.findings:
         said += [_on_hint(hint) for hint in evidence.detection.hints[:1]]
@@ -29,7 +34,7 @@ def explain(decision: Decision, evidence: Evidence) -> list[str]:
         said.append(f"The {comparison.where} is {abs(comparison.change):.1f} dB {direction} the baseline.")
     if decision.state != "fault":
         said += _on_finding_nothing(decision, evidence)
-    return said + _on_the_model(decision, evidence)
+    return said + _on_the_figures(evidence.place) + _on_the_model(decision, evidence)
 
 
 def subject(mode_name: str, component: str) -> str:
@@ -43,10 +48,41 @@ def sentence_case(text: str) -> str:
 
 
 def describe(finding: Finding) -> str:
-    evidence = [mode(finding.mode).sign, _lines(finding), finding.sidebands and f"with {finding.sidebands} sidebands"]
-    what = sentence_case(subject(finding.mode, finding.component))
+    evidence = [_sign(finding), _lines(finding), finding.sidebands and f"with {finding.sidebands} sidebands"]
+    what = sentence_case(subject(finding.mode, " or ".join([finding.component, *finding.rivals])))
     doubt = ", suspected" if finding.certainty == "suspect" else ""
     return f"{what}{doubt}: {', '.join(filter(None, evidence)) or f'score {finding.score:.2f}'}."
+
+
+def _sign(finding: Finding) -> str:
+    if finding.basis == "impacts" and finding.lines:
+        return f"bouts of {mode(finding.mode).sign}"
+    if finding.basis == "impacts":
+        return f"bouts of irregular impacts on channel {finding.channel}, with no lines; dirt and a rub can do the same"
+    if finding.matches or finding.basis == "order":
+        return f"impacts at {finding.order:.2f} x the shaft speed"
+    return mode(finding.mode).sign + ", in the average of the latest recordings" * (finding.basis == "average")
+
+
+def _on_guess(guess: Finding, place: Place) -> list[str]:
+    if place.without_figures:
+        why = "The part is named from that order and its sidebands alone; the bearing's figures would confirm it."
+    else:
+        why = "That fits no part of the given bearing: check the speed and the bearing, or it is a neighbour's."
+    if not guess.matches:
+        return [why]
+    likeliest = sorted(guess.matches, key=lambda name: not name.startswith(_MOTOR_SERIES))[:_MATCHES_SHOWN]
+    more = len(guess.matches) - len(likeliest)
+    rest = f" and {more} more (`brinell bearings --order {guess.order:.2f}`)" * (more > 0)
+    return [why, f"In the catalogue, it is the {mode(guess.mode).title} of {', '.join(likeliest)}{rest}."]
+
+
+def _on_the_figures(place: Place) -> list[str]:
+    written = place.designations.values()
+    return [
+        *(f"Only the size of {text} is known, not its orders." for text in written if not variants(text)),
+        *(f"The orders of {text} are derived, not its maker's own." for text in written if is_derived(text)),
+    ]
 
 
 def _lines(found: Lines) -> str | None:
@@ -67,14 +103,15 @@ def _on_hint(hint: Finding) -> str:
 
 def _on_unexplained(impacts: Impacts) -> str:
     cause = _CAUSES.get(impacts.rhythm) or (
-        f"That is {impacts.order:.2f} x the shaft speed and fits no part: check speed and bearing."
+        f"That is {impacts.order:.2f} x the shaft speed and fits no part: "
+        "check the speed and the bearing, or describe the machine's other shafts."
     )
     return f"Strong periodic impacts at {impacts.hz:.1f} Hz: {_lines(impacts.lines)}. {cause}"
 
 
 def _on_shaft_impacts(impacts: Impacts) -> str:
     return (
-        f"Impacts at {impacts.hz:.1f} Hz keep step with the shaft: looseness, a tooth, "
+        f"Impacts at {impacts.hz:.1f} Hz keep step with the machine: looseness, a tooth, "
         "a blade or a piston, or a bearing line too close to a shaft harmonic to tell."
     )
 
@@ -82,12 +119,12 @@ def _on_shaft_impacts(impacts: Impacts) -> str:
 def _on_finding_nothing(decision: Decision, evidence: Evidence) -> list[str]:
     detection, said = evidence.detection, []
     if decision.state == "inconclusive" and evidence.kurtosis > IMPULSIVE:
-        said.append(f"The signal is impulsive (kurtosis {evidence.kurtosis:.1f}), but no part's rate fits the impacts.")
+        unfit = ", but no part's rate fits the impacts" * evidence.is_bearing_checked
+        said.append(f"The signal is impulsive (kurtosis {evidence.kurtosis:.1f}){unfit}.")
     said += [unchecked.why for unchecked in detection.unchecked]
     is_quiet = not (decision.findings or detection.hints or decision.unexplained)
-    if evidence.is_bearing_checked and not evidence.place.designations:
-        said += ["No impacts at a rate that a bearing could have were found in the envelope spectrum."] * is_quiet
-        said.append("The bearing must be given to name a part.")
+    if evidence.is_bearing_checked and is_quiet and evidence.place.without_figures:
+        said.append("No impacts at a rate that a bearing could have were found in the envelope spectrum.")
     elif evidence.is_bearing_checked and is_quiet:
         said.append("No part's signature was found in the envelope spectrum.")
     if evidence.comparison and decision.state == "normal":

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from brinell.detectors import DETECTORS
-from brinell.detectors.bearing import BEARING
+from brinell.detectors.bearing.detect import BEARING
 from brinell.detectors.detector import Detection, join
 from brinell.diagnosis.baseline import Baseline, Comparison, Normal, Observation, observe
 from brinell.diagnosis.decide import Evidence, decide
@@ -14,9 +14,10 @@ from brinell.diagnosis.severity import indicators, rate_severity, unrated
 from brinell.diagnosis.witnesses import Witnesses, unheard
 from brinell.errors import MisfitError, SignalError
 from brinell.findings import Unchecked
-from brinell.machine.bearing import Bearing
+from brinell.machine.bearing import known_figures
 from brinell.machine.place import Place
 from brinell.measure import quality
+from brinell.measure.average import Average
 from brinell.measure.measurements import Measurements, measure
 from brinell.measure.screening import Screening, bridge_gaps, screen
 from brinell.measure.signal import MIN_SAMPLES, Signal
@@ -32,6 +33,8 @@ class Judged:
     """Those of its reasons that say what of the signal was missing or set aside."""
     lesson: Normal | None = None
     """What a baseline that is learning may take from it."""
+    average: Average | None = None
+    """The point's with this recording in it; None if it stays as it was."""
 
 
 @dataclass(frozen=True)
@@ -77,7 +80,9 @@ def _screened(recording: Recording, witnesses: Witnesses, flaws: list[str]) -> J
         return Judged(unjudged("stopped", [standstill], indicators(usable, place)))
     # Something moves. If only channels with a defect show it, the others cannot vouch for the machine.
     if sound and not (screening.defects and quality.find_standstill(sound)):
-        return _running(measure(sound, place), screening, witnesses, flaws + _set_aside(screening, sound))
+        return _running(
+            measure(sound, place, witnesses.average), screening, witnesses, flaws + _set_aside(screening, sound)
+        )
     if model and _takes_whole(model, screening):
         return _running(measure(screening.whole, place), screening, witnesses, flaws + screening.complaints)
     unclassed = Place(nameplate=place.nameplate.model_copy(update={"machine_class": None}))
@@ -94,7 +99,7 @@ def _running(measured: Measurements, screening: Screening, witnesses: Witnesses,
     opinion, model_unheard = _ask_model(witnesses, screening, measured.rpm)
     held = _hold_against_baseline(witnesses, measured, screening, detection) if is_sound else None
 
-    evidence = Evidence(place, detection, signal.moments.kurtosis.max(), held.comparison if held else None, opinion)
+    evidence = Evidence(place, detection, measured.kurtosis, held.comparison if held else None, opinion)
     decision = decide(evidence)
     may_learn = witnesses.is_learning and decision.is_learnable and all(level.iso_zone != "D" for level in levels)
     lesson = held.baseline.lesson(held.normal, held.seen) if held and may_learn else None
@@ -131,7 +136,9 @@ def _running(measured: Measurements, screening: Screening, witnesses: Witnesses,
     )
     if opinion and opinion.could_name(faults):
         found.label, found.confidence = opinion.label, opinion.confidence
-    return Judged(found, flaws, lesson)
+    return Judged(
+        found, flaws, lesson, measured.latest and (Average() if detection.is_average_outdated else measured.average)
+    )
 
 
 def _takes_whole(model: Model, screening: Screening) -> bool:
@@ -147,7 +154,7 @@ def _ask_model(witnesses: Witnesses, screening: Screening, rpm: float | None) ->
     whole, bearing = screening.whole, witnesses.place.main_bearing
     try:
         recording = replace(whole.recording, samples=whole.samples, rpm=rpm)
-        return model.classify(recording, Bearing.parse(bearing) if bearing else None), []
+        return model.classify(recording, known_figures(bearing)), []
     except (MisfitError, SignalError) as error:
         return None, [unheard(model, error)]
 

@@ -1,10 +1,11 @@
 """From a whole recording to its diagnosis. Python, the command line, REST and the agent all come through `examine`."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from brinell.diagnosis.baseline import Baseline, Normal
+from brinell.diagnosis.decide import forbids_learning
 from brinell.diagnosis.judge import Judged, judge
 from brinell.diagnosis.schema import WORST_FIRST, Diagnosis, faults_among
 from brinell.diagnosis.witnesses import Witnesses, fit
@@ -14,6 +15,7 @@ from brinell.findings import Finding
 from brinell.machine.nameplate import Nameplate
 from brinell.machine.place import Place
 from brinell.machine.train import Machine
+from brinell.measure.average import Average
 from brinell.measure.speed import slowest_rpm
 from brinell.models.runtime import Model
 from brinell.recording import Recording, span_length
@@ -33,6 +35,8 @@ class Examination:
     """Without what did not fit the recording."""
     lessons: list[Normal]
     """For `Baseline.after`."""
+    average: Average | None = None
+    """For the next `Witnesses`; None if the point's stays as it was."""
 
 
 def diagnose(
@@ -61,18 +65,19 @@ def examine(opened: Recording | Source, witnesses: Witnesses) -> Examination:
         runs, read, has_gaps = _runs_worth_judging(opened), opened.read, len(opened.runs) > 1
     else:
         runs, read, has_gaps = [(0, len(opened))], opened.cut, False
-    stretches = [
-        (start / rate, judge(read(start, stop), witnesses))
-        for run in runs
-        for start, stop in _stretches(*run, rate, rpm, witnesses.model)
-    ]
+    stretches, average = [], None
+    for start, stop in (stretch for run in runs for stretch in _stretches(*run, rate, rpm, witnesses.model)):
+        judged = judge(read(start, stop), replace(witnesses, average=average) if average else witnesses)
+        stretches.append((start / rate, judged))
+        average = judged.average or average
     found = _merge(stretches)
     if has_gaps and not found.stretch:
         found.stretch = (runs[0][0] / rate, runs[0][1] / rate)
     found.unchecked += left_out
     found.reasons += [*(unchecked.why for unchecked in left_out), *opened.remarks]
-    is_sound = not found.findings and found.impact_hz is None  # The quiet stretches of a fault are no normal.
-    return Examination(found, witnesses.place, [s.lesson for _, s in stretches if s.lesson and is_sound])
+    # The quiet stretches of a fault are no normal.
+    is_sound = not any(map(forbids_learning, found.findings)) and found.impact_hz is None
+    return Examination(found, witnesses.place, [s.lesson for _, s in stretches if s.lesson and is_sound], average)
 
 
 def learn_baseline(sources: Iterable[Source], place: Place) -> Baseline:

@@ -15,9 +15,11 @@ _RATE = 8192
 def warm_up(*, every_method: bool = False) -> None:
     """A model warms its own method up when it is loaded; a server that loads them on demand needs all."""
     time = np.arange(_RATE) / _RATE
-    impacts = np.random.default_rng(0).standard_normal((2, _RATE)) * (1 + np.cos(2 * np.pi * 107 * time)) ** 8
+    noise = np.random.default_rng(0).standard_normal((2, _RATE))
+    impacts = noise * (1 + np.cos(2 * np.pi * 107 * time)) ** 8
     signal = impacts + 99 * np.sin(2 * np.pi * 30 * time)
     diagnose(Recording(signal, _RATE, unit="g"), Nameplate(rpm=1800, bearing="6205"))
+    diagnose(Recording(noise, _RATE, unit="g"), Nameplate(rpm=1800))  # Only this takes the plain view.
     if not every_method:
         return
     outline(signal)

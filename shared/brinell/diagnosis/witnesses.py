@@ -8,6 +8,7 @@ from brinell.errors import InputError, MisfitError
 from brinell.files.contents import find_channel
 from brinell.findings import Unchecked
 from brinell.machine.place import Place
+from brinell.measure.average import Average
 from brinell.models.runtime import Model
 
 Fitting = Literal["tachometer", "axes", "model"]
@@ -21,6 +22,8 @@ class Witnesses:
     is_learning: bool = False
     """The caller will teach the baseline what the recording offers, so the diagnosis counts it in."""
     recording_id: str | None = None
+    average: Average | None = None
+    """Of the point's recordings so far, for a caller that keeps one."""
     must_fit: frozenset[Fitting] = frozenset({"tachometer"})
     """A recording that does not fit one of these is an error. The others are then left out, with a reason."""
 

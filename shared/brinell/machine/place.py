@@ -1,11 +1,11 @@
 """A point on its machine: the one view of both that a diagnosis takes."""
 
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
 from brinell.errors import InputError
-from brinell.machine.bearing import Bearing
+from brinell.machine.bearing import Bearing, title, variants
 from brinell.machine.nameplate import Nameplate
 from brinell.machine.train import Machine, Shaft
 from brinell.machine.zones import MachineClass
@@ -14,6 +14,13 @@ Direction = Literal["horizontal", "vertical", "axial"]
 _DIRECTIONS: dict[str, Direction] = {"H": "horizontal", "V": "vertical", "A": "axial"}
 # Components that no description names: the bearing under the sensor, and the machine as a whole.
 OWN_BEARING, WHOLE_MACHINE = "bearing", "machine"
+
+
+class Variant(NamedTuple):
+    """One way in which a component may be built."""
+
+    component: str
+    figures: Bearing
 
 
 class Place(BaseModel):
@@ -65,20 +72,32 @@ class Place(BaseModel):
 
         def component(text: str) -> str:
             if shaft and shaft.bearings.count(text) == 1:
-                return f"{shaft.name} bearing {text}"
+                return f"{shaft.name} bearing {title(text)}"
             # Two alike cannot be told apart, so each point speaks for the one under it.
-            return OWN_BEARING if len(tested) == 1 else f"{OWN_BEARING} {text}"
+            return OWN_BEARING if len(tested) == 1 else f"{OWN_BEARING} {title(text)}"
 
         return {component(text): text for text in tested}
 
     @property
-    def bearings(self) -> dict[str, Bearing]:
-        return {component: Bearing.parse(text) for component, text in self.designations.items()}
+    def variants(self) -> list[Variant]:
+        return [Variant(name, figures) for name, text in self.designations.items() for figures in variants(text)]
+
+    @property
+    def without_figures(self) -> list[str]:
+        """The components of which only the size is known; the bearing under the sensor if none was given."""
+        designations = self.designations
+        return [name for name, text in designations.items() if not variants(text)] if designations else [OWN_BEARING]
+
+    @property
+    def other_orders(self) -> dict[str, float]:
+        """What else the description says repeats, and how often in a turn of the point's shaft."""
+        return self.machine.orders_on(shaft) if (shaft := self.shaft) else {}
 
     @property
     def main_bearing(self) -> str | None:
         """For a model, which takes one."""
-        return next(iter(self.designations.values()), None)
+        written = list(self.designations.values())
+        return next(filter(variants, written), written[0] if written else None)
 
     def shares(self, component: str) -> bool:
         """Whether the machine's other points mean the same thing by that name: it starts with a shaft's."""

@@ -1,5 +1,6 @@
 """A machine: a train of shafts with their bearings, gears, belts and vanes."""
 
+import math
 from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
@@ -85,6 +86,21 @@ class Machine(_Described):
     @property
     def shaft_names(self) -> str:
         return ", ".join(shaft.name for shaft in self.shafts) or "none"
+
+    def orders_on(self, own: Shaft) -> dict[str, float]:
+        """Of the other shafts, the meshes, the belts and the vanes, by their names in a sentence."""
+        orders = {}
+        for shaft in self.shafts:
+            turns = self.ratio(shaft) / self.ratio(own)
+            if not math.isclose(turns, 1):
+                orders[f"shaft {shaft.name}"] = turns
+            if shaft.gear:
+                orders[f"the gear on {shaft.name}"] = turns * shaft.gear[1]
+            if shaft.belt and shaft.belt.length_mm:
+                orders[f"the belt to {shaft.name}"] = turns * math.pi * shaft.belt.pulleys_mm[1] / shaft.belt.length_mm
+            if shaft.vanes:
+                orders[f"the vanes on {shaft.name}"] = turns * shaft.vanes
+        return orders
 
     def ratio(self, shaft: Shaft) -> float:
         """Its turns for each turn of the first shaft."""

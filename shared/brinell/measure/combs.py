@@ -19,6 +19,8 @@ TOWERING, SHALLOW = 25.0, 0.25
 FLATTERY = 0.3
 # A band counts for a family's depth if the first line there is this high, plus the second over the segments.
 STANDING, STANDING_UNAVERAGED = 3, 7
+# A harmonic or a sideband is seen from this many times the noise floor.
+VISIBLE = 4
 # Below this many bins, a line is lost in the leakage of the envelope's mean.
 _LOWEST = 3.0 * OVERSAMPLING
 # A first line below this ratio is not worth trying.
@@ -50,6 +52,15 @@ class Comb:
         return self.significance >= 1
 
     @property
+    def has_sidebands(self) -> bool:
+        return min(self.sidebands, default=0) >= VISIBLE
+
+    @property
+    def sideband_share(self) -> float:
+        """The lower sideband of the two, as a share of the first line; at most 1."""
+        return min((min(self.sidebands) - 1) / max(self.ratios[0] - 1, 1), 1) if self.has_sidebands else 0
+
+    @property
     def strength(self) -> float:
         """What families compete by. The first line counts twice."""
         return math.log(max(self.ratios[0], 1) * self._product)
@@ -79,7 +90,7 @@ class Remainder:
 
     def __init__(self, spectra: EnvelopeSpectra) -> None:
         self._spectra = spectra
-        self._ratios = spectra.ratios.copy()
+        self._ratios = spectra.ratios
         self.bins = self._ratios.shape[1]
 
     def strongest(self, low: float, high: float, sideband: float = 0) -> Comb | None:
@@ -104,14 +115,26 @@ class Remainder:
         carriers = np.arange(1, min(self.bins / frequency, harmonics) + 1)[:, None] * frequency
         lines = carriers + spacing * np.arange(-sidebands, sidebands + 1) if spacing else carriers
         widths = np.broadcast_to(smear * carriers, lines.shape)
+        if self._ratios is self._spectra.ratios:
+            self._ratios = self._ratios.copy()
         _subtract(self._ratios, np.abs(lines).ravel(), widths.flatten())
 
     def _at(self, row: int, frequency: float) -> float:
         return float(self._ratios[row, round(frequency)]) if 0 < frequency < self.bins - 1 else 0.0
 
     def _surprise(self, ratio: float) -> float:
-        """Chernoff's bound for the mean of exponential noise powers."""
-        return self._spectra.segments * (ratio - 1 - math.log(ratio)) if ratio > 1 else 0.0
+        return _surprise(ratio, self._spectra.segments)
+
+
+def has_a_line(spectra: EnvelopeSpectra, low: float = _LOWEST, high: float = math.inf) -> bool:
+    """Whether any bin in that range is high enough to start a significant family. It spares a search."""
+    near = spectra.ratios[:, round(low) : round(min(high, spectra.ratios.shape[1])) + 1]
+    return _surprise(float(near.max(initial=0)), spectra.segments) >= SIGNIFICANT
+
+
+def _surprise(ratio: float, segments: int) -> float:
+    """Chernoff's bound for the mean of exponential noise powers."""
+    return segments * (ratio - 1 - math.log(ratio)) if ratio > 1 else 0.0
 
 
 @jit

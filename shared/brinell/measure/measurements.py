@@ -1,14 +1,18 @@
 """All that detectors, the baseline and charts share of one recording."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 
 import numpy as np
 
+from brinell.dsp.envelope import USABLE
 from brinell.dsp.orders import at_constant_speed
+from brinell.dsp.ringing import decay
 from brinell.machine.place import Place
-from brinell.measure.envelope import Envelope, find_rpm, measure_envelope
+from brinell.measure.average import EVERY_CHANNEL, SHORTEST_TURNS, Average
+from brinell.measure.character import Character
+from brinell.measure.envelope import Envelope, Survey, find_rpm
 from brinell.measure.signal import Signal
 from brinell.measure.velocity import order_velocity
 
@@ -22,12 +26,42 @@ class Measurements:
     """The channels that are judged, with their moments and their spectrum."""
     envelope: Envelope
     """By shaft angle, if the speed varies."""
+    survey: Survey
     is_untrackable: bool = False
+    latest: Average | None = None
+    """This recording alone, on the bins of `average`."""
+    average: Average | None = None
+    """Of the point's recordings up to and with this one, if it keeps one."""
+
+    @cached_property
+    def kurtosis(self) -> float:
+        """Of the most impulsive channel."""
+        return float(self.signal.moments.kurtosis.max())
+
+    @cached_property
+    def plain_envelope(self) -> Envelope | None:
+        rpm = self.survey.rpm
+        return replace(self.envelope, spectra=self.survey.plain(rpm)) if rpm and self.envelope.shaft else None
+
+    @cached_property
+    def averaged_envelope(self) -> Envelope | None:
+        return (
+            self.average.envelope(self.rpm)
+            if self.latest and self.average and self.average.is_ready and self.rpm
+            else None
+        )
 
     @property
     def rpm(self) -> float | None:
         """As the signal gives it, or else as it was reported."""
         return self.envelope.rpm or self.signal.recording.rpm
+
+    def decay(self, seen: Character) -> float:
+        """How much the pulses behind that family ring out: in its band or, as that may miss the resonances, in all."""
+        channel, low, high = seen.comb.band
+        row = int(self.signal.moments.kurtosis.argmax()) if channel == EVERY_CHANNEL else channel
+        samples, period = self.survey.samples[row], 1 / (seen.comb.frequency * seen.envelope.spectra.step)
+        return max(decay(samples, low, high, period), decay(samples, 0, USABLE / 2, period))
 
     @cached_property
     def orders(self) -> list[list[float]] | None:
@@ -46,16 +80,22 @@ class Measurements:
         return (below[1] - below[0]) * (widths < 1.01 * widths.min(initial=1))
 
 
-def measure(signal: Signal, place: Place) -> Measurements:
-    """``signal`` has its reported speed settled already."""
+def measure(signal: Signal, place: Place, before: Average | None = None) -> Measurements:
+    """``signal`` has its reported speed settled already. ``before`` is the point's average, if it keeps one."""
     recording, samples = signal.recording, signal.standard
-    rpm, rpm_range = recording.rpm, place.nameplate.rpm_range
+    rate, rpm, rpm_range = recording.sample_rate, recording.rpm, place.nameplate.rpm_range
     swing = np.ptp(recording.speed) / rpm if recording.speed is not None and rpm else 0
     if swing > UNTRACKABLE:
-        return Measurements(signal, measure_envelope(samples, recording.sample_rate, None, []), is_untrackable=True)
+        survey = Survey(samples, rate, None, [])
+        return Measurements(signal, survey.whitened(), survey, is_untrackable=True, average=before)
     if recording.speed is not None and swing > STEADY:
         samples = at_constant_speed(samples, recording.speed)
     if not rpm and rpm_range:
-        rpm = find_rpm(samples, recording.sample_rate, *rpm_range)
-    orders = [order for bearing in place.bearings.values() for order in bearing.impact_orders]
-    return Measurements(signal, measure_envelope(samples, recording.sample_rate, rpm, orders))
+        rpm = find_rpm(samples, rate, *rpm_range)
+    orders = [order for variant in place.variants for order in variant.figures.impact_orders]
+    survey = Survey(samples, rate, rpm, orders, is_open=bool(place.without_figures))
+    envelope = survey.whitened()
+    if before is None or not rpm or survey.turns < SHORTEST_TURNS:
+        return Measurements(signal, envelope, survey, average=before)
+    latest = before.alone(envelope if envelope.shaft else survey.nominal(rpm), rate)
+    return Measurements(signal, envelope, survey, latest=latest, average=before.joined(latest))

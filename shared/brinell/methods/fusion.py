@@ -9,13 +9,13 @@ from typing import Literal
 
 import numpy as np
 
-from brinell.detectors.bearing_lines import find_bearing_lines
+from brinell.detectors.bearing.lines import find_bearing_lines
 from brinell.dsp.resample import low_pass
 from brinell.dsp.spectra import band_shares
 from brinell.errors import MisfitError
-from brinell.machine.bearing import PARTS, Bearing, BearingText, Part
-from brinell.machine.place import OWN_BEARING
-from brinell.measure.envelope import measure_envelope
+from brinell.machine.bearing import PARTS, Bearing, BearingAsWritten, Part, known_figures
+from brinell.machine.place import OWN_BEARING, Variant
+from brinell.measure.envelope import Survey
 from brinell.methods.extractor import TRUSTED_BAND, fine_bands, trusted_power
 from brinell.methods.mvmd_svm import ENTROPY_SCALES, EntropyExtractor
 from brinell.recording import span_length
@@ -31,7 +31,7 @@ class Fusion(EntropyExtractor):
     kinematics: bool = False
     """Whether the pool holds envelope features, which need the speed and the bearing."""
     usual_rpm: float | None = None
-    usual_bearing: BearingText | None = None
+    usual_bearing: BearingAsWritten | None = None
     """Set if all training data shared them. They then stand in for a recording that has none."""
 
     def features(self) -> dict[str, int]:
@@ -81,7 +81,7 @@ class Fusion(EntropyExtractor):
     ) -> list[dict[Part, float]]:
         """A window has too few shaft turns for sharp lines, so it takes those of the span that it lies in."""
         rpm = rpm or self.usual_rpm
-        bearing = bearing or (Bearing.parse(self.usual_bearing) if self.usual_bearing else None)
+        bearing = bearing or known_figures(self.usual_bearing)
         if not rpm or not bearing:
             raise MisfitError("it looks at the fault orders, so it needs the speed and the bearing")
         n = signal.shape[1]
@@ -92,8 +92,8 @@ class Fusion(EntropyExtractor):
             piece = signal[:, edges[span] : edges[span + 1]]
             centred = piece - piece.mean(axis=1, keepdims=True)
             scaled = centred / np.abs(centred).max()
-            envelope = measure_envelope(scaled, self.sample_rate, rpm, bearing.impact_orders, _MIN_TURNS)
-            scores = find_bearing_lines(envelope, {OWN_BEARING: bearing}).scores
+            envelope = Survey(scaled, self.sample_rate, rpm, bearing.impact_orders).whitened(_MIN_TURNS)
+            scores = find_bearing_lines(envelope, [Variant(OWN_BEARING, bearing)]).scores
             # Steep around 1, where a signature becomes clear, and flat beyond: how clear it is tells the specimen.
             strengths[span] = {part: score**3 / (0.4 + score**3) for part, score in scores.items()}
         return [strengths[span] for span in spans]

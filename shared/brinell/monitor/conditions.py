@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, StringConstraints
 
-from brinell.detectors.bearing import BEARING
+from brinell.detectors.bearing.detect import BEARING
 from brinell.diagnosis.explain import describe, sentence_case, subject
 from brinell.diagnosis.levels import level_of
 from brinell.diagnosis.schema import Diagnosis
@@ -68,7 +68,11 @@ class Condition(BaseModel):
         if self == SEVERITY:
             return f"The vibration is {diagnosis.worst('velocity_rms'):.1f} mm/s RMS, in ISO zone {diagnosis.iso_zone}."
         finding = self._finding(diagnosis)
-        return describe(finding) if finding and finding.basis == "signature" else " ".join(diagnosis.reasons[:2])
+        return (
+            describe(finding)
+            if finding and finding.basis not in ("growth", "model")
+            else " ".join(diagnosis.reasons[:2])
+        )
 
     def _finding(self, diagnosis: Diagnosis) -> Finding | None:
         own = (self.component, self.fault)

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict
 from brinell.diagnosis.baseline import Baseline
 from brinell.fields import Count, Time
 from brinell.findings import highest, is_above
+from brinell.measure.average import Average
 from brinell.monitor.alarms import Alarm, Change, Watch
 from brinell.monitor.conditions import CHANGE, Condition
 
@@ -48,6 +49,7 @@ class PointLife(BaseModel):
     """None until it has been told."""
     baseline: Baseline = Baseline()
     learned_at: float = 0
+    average: Average = Average()
     watches: tuple[Watch, ...] = ()
     ended: tuple[str, ...] = ()
     """The ids of its latest alarms that are over, which a cloud that has not heard so must not bring back."""
@@ -111,7 +113,7 @@ def follow(
 
 def released(life: PointLife) -> PointLife:
     """Once it is retired or has gone to another gateway. The baseline waits for its return."""
-    return life.but(watches=(), ended=())
+    return life.but(watches=(), ended=(), average=Average())
 
 
 def _adopting(watch: Watch, known: Alarm) -> Watch:

@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 
 from brinell.diagnosis.baseline import Normal
 from brinell.diagnosis.schema import Diagnosis
+from brinell.diagnosis.verdict import Examination
 from brinell.fields import derived_id
 from brinell.findings import Level, is_above
 from brinell.machine.place import Place
+from brinell.measure.average import Average
 from brinell.monitor.alarms import Alarm, Change, Watch, weight_of
 from brinell.monitor.conditions import CHANGE, SEVERITY, SIGNAL, Condition
 from brinell.monitor.life import Event, PointLife
@@ -25,6 +27,11 @@ class Heard:
     is_burst: bool = True
     place: Place = field(default_factory=Place)
     lessons: Sequence[Normal] = ()
+    average: Average | None = None
+
+    @classmethod
+    def of(cls, point: str, examined: Examination, time: float, *, is_burst: bool = True) -> "Heard":
+        return cls(point, examined.diagnosis, time, is_burst, examined.place, examined.lessons, examined.average)
 
 
 def step(machine: MachineLife, heard: Heard) -> tuple[MachineLife, list[Event]]:
@@ -32,6 +39,8 @@ def step(machine: MachineLife, heard: Heard) -> tuple[MachineLife, list[Event]]:
     turn = _Turn(heard, {heard.point: PointLife(), **machine})
     if heard.lessons:
         turn.own = turn.own.but(baseline=turn.own.baseline.after(list(heard.lessons)), learned_at=heard.time)
+    if heard.average:
+        turn.own = turn.own.but(average=heard.average)
     found = [Condition.of(finding.mode, finding.component) for finding in heard.diagnosis.findings]
     watched = [watch.condition for watch in turn.own.watches if watch.condition.fault]
     # A change comes after the modes, since any that lasts accounts for it.

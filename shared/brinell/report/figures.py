@@ -1,12 +1,14 @@
 """The evidence in one recording: waveform, spectrum, envelope spectrum with cursors, and MVMD modes."""
 
+from collections.abc import Iterator
 from html import escape
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from brinell.detectors.bearing_lines import PartOf, find_bearing_lines, sideband_order
+from brinell.detectors.bearing.sighting import Sighting
+from brinell.detectors.bearing.views import look
 from brinell.dsp.mvmd import mvmd
 from brinell.dsp.spectra import power_spectrum
 from brinell.machine.bearing import PARTS, Part
@@ -106,30 +108,58 @@ def _spectrum(recording: Recording, baseline: Recording | None) -> Figure:
 
 
 def _envelope(measured: Measurements, place: Place) -> Figure:
-    """In the band and channel where the strongest family of lines stands out most."""
-    envelope, recording, bearings = measured.envelope, measured.signal.recording, place.bearings
-    spectra, found = envelope.spectra, find_bearing_lines(envelope, bearings)
-    clear = {key: lines.comb for key, lines in found.parts.items() if lines.score >= 1}
-    combs = list(clear.values())[:1] or [*(lines.comb for lines in found.parts.values()), *found.strays]
-    band = max(combs, key=lambda comb: comb.strength).band if combs else spectra.bands[0]
-    ratios = spectra.ratios[spectra.bands.index(band)]
+    """In the view, band and channel where the findings' lines, or else the strongest, stand out most."""
+    recording, views = measured.signal.recording, look(measured, place)
+    named = views.named
+    if named:
+        envelope, band = named[0].seen.envelope, named[0].seen.comb.band
+    else:
+        envelope, found = measured.envelope, views.whitened.lines
+        combs = [*(lines.comb for lines in found.parts.values()), *found.strays]
+        band = max(combs, key=lambda comb: comb.strength).band if combs else envelope.spectra.bands[0]
+    ratios = envelope.spectra.ratios[envelope.spectra.bands.index(band)]
     frequencies = np.arange(len(ratios)) * envelope.bin_hz
-    traces = [line("Envelope", frequencies[4:], ratios[4:], color="#1e293b", width=1)]
     height, shaft = 1.08 * float(ratios[4:].max()), (envelope.rpm or 0) / 60
-    for (component, bearing), part in product(bearings.items() if shaft else (), PARTS):
-        comb = clear.get(PartOf(component, part))
-        rate = comb.frequency * envelope.bin_hz if comb else bearing.order(part) * shaft
-        harmonics, whose = rate * np.arange(1, 4), f", {component}" * (len(bearings) > 1)
-        name = f"{_LINE_NAMES[part]} {rate:.1f} Hz{whose}"
-        traces.append(_cursors(name, harmonics, height, part, "dash" if comb else "dot"))
-        if comb and part in ("inner_race", "ball"):
-            spacing = sideband_order(bearing, part) * shaft
-            sidebands = np.add.outer(harmonics, [-spacing, spacing])
-            traces.append(_cursors(f"Sidebands, {spacing:.1f} Hz", sidebands, height / 2, part, "dot"))
+    traces = [trace for mark in (_marks(place, named) if shaft else ()) for trace in _marked(mark, shaft, height)]
+    traces.append(line("Envelope", frequencies[4:], ratios[4:], color="#1e293b", width=1))  # Over the cursors.
     low, high = (edge * recording.sample_rate for edge in band[1:])
     title = f"Envelope spectrum of {recording.channels[band.channel]}, {low:,.0f} to {high:,.0f} Hz"
-    ordered = traces[1:] + traces[:1]  # Lines are drawn over their cursors.
-    return figure(title, "Frequency (Hz)", "Power / noise floor", ordered, xaxis={"range": [0, frequencies[-1]]})
+    return figure(title, "Frequency (Hz)", "Power / noise floor", traces, xaxis={"range": [0, frequencies[-1]]})
+
+
+class _Mark(NamedTuple):
+    part: Part
+    order: float
+    whose: str
+    is_found: bool = False
+    sideband_order: float = 0
+
+
+def _marks(place: Place, named: list[Sighting]) -> list[_Mark]:
+    """What was found where it was found, and the other parts where the bearing's first variant has them."""
+    figures = {variant.component: variant.figures for variant in reversed(place.variants)}
+    whose = {component: f", {component}" * (len(place.designations) > 1) for component in place.designations}
+    found = {(sighting.component, sighting.part) for sighting in named if not sighting.is_guess}
+    marks = [
+        _Mark(part, figures[component].order(part), whose[component])
+        for component, part in product(reversed(figures), PARTS)
+        if (component, part) not in found
+    ]
+    for sighting in named:
+        part, own = sighting.part, None if sighting.is_guess else figures[sighting.component]
+        spacing = 1 if part == "inner_race" else own.ftf if own and part == "ball" else 0
+        marks.append(_Mark(part, sighting.seen.order, whose[sighting.component] if own else ", likely", True, spacing))
+    return marks
+
+
+def _marked(mark: _Mark, shaft: float, height: float) -> Iterator[dict[str, Any]]:
+    """``shaft`` is its frequency in Hz."""
+    harmonics, spacing = mark.order * shaft * np.arange(1, 4), mark.sideband_order * shaft
+    name = f"{_LINE_NAMES[mark.part]} {harmonics[0]:.1f} Hz{mark.whose}"
+    yield _cursors(name, harmonics, height, mark.part, "dash" if mark.is_found else "dot")
+    if spacing:
+        sidebands = np.add.outer(harmonics, [-spacing, spacing])
+        yield _cursors(f"Sidebands, {spacing:.1f} Hz", sidebands, height / 2, mark.part, "dot")
 
 
 def _cursors(name: str, places: np.ndarray, height: float, part: Part, dash: str) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from brinell.machine.bearing import Bearing, Part
 from brinell.simulator.run import Run
 
 # A race locks onto a whole order from this share away.
-_LOCKING_REACH = 0.025
+_LOCKING_REACH = 0.03
 # A wandering defect is on the ball's track for one in so many of its chances, and then strikes this much harder.
 _ONE_IN, _HARDER = 12, 3.0
 

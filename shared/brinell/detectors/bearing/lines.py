@@ -1,11 +1,15 @@
-"""The rules of a bearing: where each part's lines lie, how they compete, and how they are scored."""
+"""The rules of a bearing: where each part's lines lie, how they compete, and how they are scored by their size.
 
-from collections.abc import Mapping
+`fusion` takes these scores as features, so a change to them changes what stored bundles answer.
+"""
+
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from brinell.machine.bearing import PARTS, Bearing, Part
-from brinell.measure.combs import SHALLOW, Comb
+from brinell.machine.place import Variant
+from brinell.measure.combs import Comb
 from brinell.measure.envelope import Envelope
 from brinell.measure.families import Expected, find_families
 
@@ -28,8 +32,12 @@ DISOWNED_CEILING = 0.9
 
 
 class PartOf(NamedTuple):
-    component: str
+    variant: Variant
     part: Part
+
+    @property
+    def order(self) -> float:
+        return self.variant.figures.order(self.part)
 
 
 @dataclass(frozen=True)
@@ -40,11 +48,6 @@ class PartLines:
     ceiling: float
     """The highest score that the lines can prove."""
     score: float = 0
-
-    @property
-    def is_faint(self) -> bool:
-        """Real, and deep enough to matter, but not clear."""
-        return self.is_own and self.comb.depth >= SHALLOW and self.score < 1
 
 
 @dataclass(frozen=True)
@@ -62,11 +65,11 @@ class BearingLines:
         return scores
 
 
-def find_bearing_lines(envelope: Envelope, bearings: Mapping[str, Bearing]) -> BearingLines:
+def find_bearing_lines(envelope: Envelope, variants: Iterable[Variant]) -> BearingLines:
     """All of a shaft's bearings compete in one search, so that a family goes to one of them only."""
     expected = {
-        PartOf(component, part): _expected(envelope, envelope.shaft, bearing, part)
-        for component, bearing in bearings.items()
+        PartOf(variant, part): _expected(envelope, envelope.shaft, variant.figures, part)
+        for variant in variants
         for part in PARTS
         if envelope.shaft
     }
@@ -74,9 +77,9 @@ def find_bearing_lines(envelope: Envelope, bearings: Mapping[str, Bearing]) -> B
     parts = {key: PartLines(comb, True, comb.significance) for key, comb in families.taken.items()}
     for key, comb in families.passed_over.items():
         parts[key] = PartLines(comb, False, min(comb.significance, DISOWNED_CEILING))
-    for (component, part), lines in _scored(parts).items():
+    for (variant, part), lines in _scored(parts).items():
         # The cage carries a damaged ball round, so its lines are then the ball's.
-        if part == "ball" and lines.score >= 1 and (cage := PartOf(component, "cage")) in parts:
+        if part == "ball" and lines.score >= 1 and (cage := PartOf(variant, "cage")) in parts:
             parts[cage] = PartLines(parts[cage].comb, False, DISOWNED_CEILING)
     return BearingLines(_scored(parts), families.strays)
 
@@ -90,10 +93,15 @@ def sideband_order(bearing: Bearing, part: Part) -> float:
     return {None: 0, "shaft": 1, "cage": bearing.ftf}[sideband_source(part)]
 
 
+def tolerance(envelope: Envelope) -> float:
+    """How far from its order a part's line is sought, as a share."""
+    return SLIP if envelope.is_measured else SLIP + SPEED_DOUBT
+
+
 def _expected(envelope: Envelope, shaft: float, bearing: Bearing, part: Part) -> Expected:
     family = Expected(
         frequency=bearing.order(part) * shaft,
-        tolerance=SLIP if envelope.is_measured else SLIP + SPEED_DOUBT,
+        tolerance=tolerance(envelope),
         sideband=sideband_order(bearing, part) * shaft,
         precedence=SLOW_PART_PRECEDENCE if part in ("cage", "ball") else 1,
     )
