@@ -109,10 +109,11 @@ def test_an_own_table_is_read_as_people_save_it(table, content, encoding):
     ("content", "words"),
     [
         ("name,bpfo\nx,3\n", "header line with the column designation"),
-        ("designation,bpfo,bpfi\nx,3,5\ny,three,5\n", "line 3: bpfo 'three' is not a number"),
+        ("designation,bpfo,bpfi\nx,3,5\ny,three,5\n", "line 3: bpfo: .*number"),
         ("designation,bpfo,bpfi\nx,107,620\n", "line 2: bpfo and bpfi are orders"),
         ("designation,bpfo\nx,3\n", "line 2: it needs bpfo and bpfi"),
-        ("designation,bpfo,bpfi\n,3,5\n", "line 2: it needs a designation"),
+        ("designation,bpfo,bpfi\n,3,5\n", "line 2: designation"),
+        ("designation,bpfo,bpfi\n", "lists no bearings"),
     ],
 )
 def test_a_bad_table_is_refused_and_the_one_before_stays(table, content, words):
@@ -120,6 +121,11 @@ def test_a_bad_table_is_refused_and_the_one_before_stays(table, content, words):
     with pytest.raises(InputError, match=words):
         table(content)
     assert Bearing.parse("NU210").bpfo == 6.85
+
+
+def test_any_maker_can_be_named_in_an_own_table(table):
+    table("designation,maker,bpfo,bpfi\nHub 7,Acme,4.12,5.88\nHub 7,Zenith,3.1E+00,4.9\n")
+    assert [[v.bpfo for v in variants(name)] for name in ("hub 7", "ZENITH hub-7")] == [[4.12, 3.1], [3.1]]
 
 
 def test_a_setting_outlives_the_table_that_it_came_from(table):

@@ -28,7 +28,9 @@ def bearings(
 ) -> None:
     """List the bearings that are known by name, with their orders. BRINELL_BEARINGS names a table of your own."""
     start = as_written(name).designation
-    listed = look_up(name) or [entry for entry in entries() if entry.designation.startswith(start)]
+    listed = look_up(name) or [
+        entry for entry in entries() if as_written(entry.designation).designation.startswith(start)
+    ]
     if order is not None:
         fitting = {entry for part in PARTS for entry in struck_at(order, part, MATCH)}
         listed = [entry for entry in listed if entry in fitting]

@@ -136,9 +136,8 @@ def _running(measured: Measurements, screening: Screening, witnesses: Witnesses,
     )
     if opinion and opinion.could_name(faults):
         found.label, found.confidence = opinion.label, opinion.confidence
-    return Judged(
-        found, flaws, lesson, measured.latest and (Average() if detection.is_average_outdated else measured.average)
-    )
+    average = Average() if measured.before and detection.is_average_outdated else measured.average
+    return Judged(found, flaws, lesson, average)
 
 
 def _takes_whole(model: Model, screening: Screening) -> bool:

@@ -32,12 +32,15 @@ PUBLISHED = (
 )
 _ORDERS = ("bpfo", "bpfi", "bsf", "ftf")
 _own: dict[str, list[Entry]] = {}
+# For makers whose names nothing else knows.
+_own_by_maker: dict[Name, list[Entry]] = {}
 
 
 def look_up(text: str) -> list[Entry]:
     """The named maker's entry if there is one, or else every maker's. A user's own come before the built-in."""
     exact, name = as_written(text), basic(text)
-    known = _own.get(exact.designation) or _own.get(name.designation) or _built_in().get(name.designation, [])
+    own = _own.get(exact.designation) or _own_by_maker.get(exact) or _own.get(name.designation)
+    known = own or _built_in().get(name.designation, [])
     return [entry for entry in known if _is_by(entry, name)] or known
 
 
@@ -45,11 +48,12 @@ def entries() -> list[Entry]:
     return [entry for known in (_built_in() | _own).values() for entry in known]
 
 
-def use_own(own: Iterable[Entry]) -> None:
+def use_own(own: list[Entry]) -> None:
     """For this process, in place of any own entries before."""
-    grouped = _by_designation(own)
     _own.clear()
-    _own.update(grouped)
+    _own.update(_by_designation(own))
+    _own_by_maker.clear()
+    _own_by_maker.update({as_written(f"{entry.maker} {entry.designation}"): [entry] for entry in own if entry.maker})
 
 
 @cache

@@ -51,9 +51,9 @@ class Average(BaseModel):
         if self.bins_per_order / _OTHER_RESOLUTION < bins_per_order < self.bins_per_order * _OTHER_RESOLUTION:
             bins_per_order = self.bins_per_order
         step, bins = shaft / bins_per_order, np.arange(spectra.ratios.shape[1], dtype=float)
-        weights = _weights(tuple(spectra.bands))
+        kept = _rows_of_the_kept(tuple(spectra.bands))
         places = np.arange(0, bins[-1], step)
-        ratios = [np.interp(places, bins, row) for row in weights @ spectra.ratios]
+        ratios = [np.interp(places, bins, spectra.ratios[rows].sum(axis=0)) / len(rows) for rows in kept]
         return Average(
             sample_rate=sample_rate,
             bins_per_order=bins_per_order,
@@ -63,7 +63,7 @@ class Average(BaseModel):
             # Channels share part of their noise, so they count by their root.
             noise=1 / (spectra.segments * math.sqrt(spectra.bands[-1].channel + 1)),
             ratios=_packed(np.array(ratios)),
-            floors=tuple((step * weights @ spectra.floors[:, len(bins) // 3]).tolist()),
+            floors=tuple(step * float(spectra.floors[rows, len(bins) // 3].sum()) / len(rows) for rows in kept),
         )
 
     @property
@@ -102,11 +102,10 @@ class Average(BaseModel):
 
 
 @lru_cache(maxsize=256)
-def _weights(bands: tuple[Band, ...]) -> np.ndarray:
-    """``(kept, bands)``. Where the spectra have no quarters, the nearest band stands in for one."""
+def _rows_of_the_kept(bands: tuple[Band, ...]) -> list[np.ndarray]:
+    """One for each channel. Where the spectra have no quarters, the nearest band stands in for one."""
     misfits = np.abs(np.array([band[1:] for band in bands]) - _KEPT[:, None]).sum(axis=2)
-    is_nearest = np.isclose(misfits, misfits.min(axis=1, keepdims=True))
-    return (is_nearest / is_nearest.sum(axis=1, keepdims=True)).astype(np.float32)
+    return [np.flatnonzero(np.isclose(misfit, misfit.min())) for misfit in misfits]
 
 
 def _packed(ratios: np.ndarray) -> bytes:

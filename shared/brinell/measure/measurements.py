@@ -28,10 +28,13 @@ class Measurements:
     """By shaft angle, if the speed varies."""
     survey: Survey
     is_untrackable: bool = False
-    latest: Average | None = None
-    """This recording alone, on the bins of `average`."""
-    average: Average | None = None
-    """Of the point's recordings up to and with this one, if it keeps one."""
+    before: Average | None = None
+    """The average of the point's earlier recordings, if it keeps one and this recording can join it."""
+
+    @property
+    def rpm(self) -> float | None:
+        """As the signal gives it, or else as it was reported."""
+        return self.envelope.rpm or self.signal.recording.rpm
 
     @cached_property
     def kurtosis(self) -> float:
@@ -44,17 +47,21 @@ class Measurements:
         return replace(self.envelope, spectra=self.survey.plain(rpm)) if rpm and self.envelope.shaft else None
 
     @cached_property
-    def averaged_envelope(self) -> Envelope | None:
-        return (
-            self.average.envelope(self.rpm)
-            if self.latest and self.average and self.average.is_ready and self.rpm
-            else None
-        )
+    def latest(self) -> Average | None:
+        """This recording alone, on the bins of `average`."""
+        if self.before is None or not (rpm := self.survey.rpm):
+            return None
+        envelope = self.envelope if self.envelope.shaft else self.survey.nominal(rpm)
+        return self.before.alone(envelope, self.survey.sample_rate)
 
-    @property
-    def rpm(self) -> float | None:
-        """As the signal gives it, or else as it was reported."""
-        return self.envelope.rpm or self.signal.recording.rpm
+    @cached_property
+    def average(self) -> Average | None:
+        """Up to and with this recording."""
+        return self.before.joined(self.latest) if self.before and self.latest else None
+
+    @cached_property
+    def averaged_envelope(self) -> Envelope | None:
+        return self.average.envelope(self.rpm) if self.average and self.average.is_ready and self.rpm else None
 
     def decay(self, seen: Character) -> float:
         """How much the pulses behind that family ring out: in its band or, as that may miss the resonances, in all."""
@@ -87,15 +94,11 @@ def measure(signal: Signal, place: Place, before: Average | None = None) -> Meas
     swing = np.ptp(recording.speed) / rpm if recording.speed is not None and rpm else 0
     if swing > UNTRACKABLE:
         survey = Survey(samples, rate, None, [])
-        return Measurements(signal, survey.whitened(), survey, is_untrackable=True, average=before)
+        return Measurements(signal, survey.whitened(), survey, is_untrackable=True)
     if recording.speed is not None and swing > STEADY:
         samples = at_constant_speed(samples, recording.speed)
     if not rpm and rpm_range:
         rpm = find_rpm(samples, rate, *rpm_range)
     orders = [order for variant in place.variants for order in variant.figures.impact_orders]
     survey = Survey(samples, rate, rpm, orders, is_open=bool(place.without_figures))
-    envelope = survey.whitened()
-    if before is None or not rpm or survey.turns < SHORTEST_TURNS:
-        return Measurements(signal, envelope, survey, average=before)
-    latest = before.alone(envelope if envelope.shaft else survey.nominal(rpm), rate)
-    return Measurements(signal, envelope, survey, latest=latest, average=before.joined(latest))
+    return Measurements(signal, survey.whitened(), survey, before=before if survey.turns >= SHORTEST_TURNS else None)

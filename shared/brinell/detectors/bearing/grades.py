@@ -70,9 +70,8 @@ class Grader:
             is_doubtful = (is_crowded and score < OVERWHELMING) or may_be_a_drive or self._may_be_a_push(seen)
             return Grade(DISOWNED_CEILING, "suspect") if is_doubtful else Grade(score, "clear")
         stands_out = crowding.foreign < THICKET and crowding.all < FOREST
-        return Grade(
-            score, "suspect" if stands_out and not may_be_a_drive and self._is_beyond_healthy(seen, part) else None
-        )
+        is_suspect = stands_out and not may_be_a_drive and self._is_beyond_healthy(seen, part)
+        return Grade(score, "suspect" if is_suspect else None)
 
     def grade_cage(self, seen: Character, score: float) -> Grade:
         """Too much else turns at a cage's rate for weak lines, or the plain view, to mean anything."""

@@ -42,7 +42,7 @@ def irregular_impacts(measured: Measurements, rpm: float) -> Irregular:
     row, rate = int(signal.moments.kurtosis.argmax()), signal.recording.sample_rate
     jolts = np.abs(np.diff(signal.standard[row]))  # The difference leaves out a rocking of the whole machine.
     half = math.ceil(RINGING_SECONDS * rate / 2)
-    halves = _rows(jolts, half) @ np.ones(half, np.float32)
+    halves = np.einsum("ij->i", _rows(jolts, half))  # Several times faster than `sum` on such short rows.
     peaks = _rows(halves[1:] + halves[:-1], math.ceil(60 * rate / rpm / half)).max(axis=1)
     is_struck = peaks > STRUCK * np.sort(peaks)[len(peaks) // 4]
     bouts = int(is_struck[0]) + np.count_nonzero(is_struck[1:] & ~is_struck[:-1])
