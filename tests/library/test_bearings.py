@@ -205,6 +205,13 @@ def test_short_bursts_are_checked_together_and_a_fault_that_has_gone_does_not_li
     assert found[7].faults == [part] and "together with the next" in found[0].unchecked[0].why
 
 
+@pytest.mark.parametrize("seconds", [0.3, 1.4])
+def test_the_same_burst_again_and_again_is_no_evidence(seconds):
+    bursts = [SimulatedMachine(seed, "6203").record(seconds=seconds) for seed in range(20)]
+    assert {list(in_turn([burst] * 16, "6203"))[-1].state for burst in bursts} == {"normal"}
+    assert list(in_turn(takes({"outer_race": 1}, 1, seconds=seconds) * 16, "6205"))[-1].fault == "outer_race"
+
+
 def test_the_shortest_bursts_can_show_a_fault_but_not_rule_one_out():
     last = [list(in_turn(takes(faults, 14, seconds=0.1), "6205"))[-1] for faults in ({"outer_race": 1}, {})]
     assert [found.state for found in last] == ["fault", "inconclusive"]

@@ -23,6 +23,10 @@ _SAME_RATE = 0.02
 _KEPT = USABLE / 2 * np.array([[0, 1], [0, 0.25], [0.25, 0.5], [0.5, 0.75], [0.75, 1]])
 # No ratio is stored higher: half precision ends at 65,504.
 _HIGHEST = 60_000
+# The noise is taken to have fallen by the count of recordings, but at most this many times further than it seems to.
+_BENEFIT_OF_DOUBT = 2.0
+# This share of a normal distribution lies more than one deviation below its middle.
+_ONE_DEVIATION_BELOW = 0.16
 # The channel of a band that stands for all of them.
 EVERY_CHANNEL = -1
 
@@ -73,9 +77,10 @@ class Average(BaseModel):
     def envelope(self, rpm: float) -> Envelope:
         """As if of one recording at that speed."""
         ratios, bin_hz = self._table, rpm / 60 / self.bins_per_order
+        segments = max(1, int(min(1 / self.noise, _BENEFIT_OF_DOUBT * _segments_by_spread(ratios))))
         floors = np.repeat(np.array(self.floors, np.float32)[:, None], ratios.shape[1], axis=1)
         bands = [Band(EVERY_CHANNEL, low, high) for low, high in _KEPT.tolist()]
-        spectra = EnvelopeSpectra(ratios, floors, bands, ratios[:0], bin_hz / self.sample_rate, int(1 / self.noise))
+        spectra = EnvelopeSpectra(ratios, floors, bands, ratios[:0], bin_hz / self.sample_rate, segments)
         return Envelope(spectra, bin_hz, self.bins_per_order, is_measured=self.measured > 0.5)
 
     def joined(self, latest: "Average") -> "Average":
@@ -106,6 +111,16 @@ def _rows_of_the_kept(bands: tuple[Band, ...]) -> list[np.ndarray]:
     """One for each channel. Where the spectra have no quarters, the nearest band stands in for one."""
     misfits = np.abs(np.array([band[1:] for band in bands]) - _KEPT[:, None]).sum(axis=2)
     return [np.flatnonzero(np.isclose(misfit, misfit.min())) for misfit in misfits]
+
+
+def _segments_by_spread(ratios: np.ndarray) -> float:
+    """How many independent spectra the smoothest band looks the mean of. A burst that is sent again adds none.
+
+    Lines only stretch the upper tail, so the lower one tells.
+    """
+    bins = ratios.shape[1]
+    low, middle = np.sort(ratios)[:, [int(_ONE_DEVIATION_BELOW * bins), bins // 2]].T
+    return float((middle**2 / ((middle - low) ** 2 + 1e-6)).max()) - 1
 
 
 def _packed(ratios: np.ndarray) -> bytes:
