@@ -60,6 +60,15 @@ def test_healthy_rigs_are_never_a_fault_and_seldom_suspect(data, rate):
     assert (counts["all"], counts["fault"]) == (105, 0) and counts["suspect"] <= 5
 
 
+@pytest.mark.parametrize("channel", ["bearing1", "bearing3"])
+@pytest.mark.parametrize("has_bearing", [True, False])
+def test_a_healthy_rig_stays_quiet_as_its_recordings_are_averaged(data, channel, has_bearing):
+    sound = [case for case in rigs.cases(data, "ims/snapshots", channel) if case.fault == "none"]
+    bearing = sound[0].bearing if has_bearing else None
+    states = Counter(found.state for found in rigs.in_turn([case.recording for case in sound], bearing))
+    assert states["fault"] == 0 and states["normal"] >= 0.9 * len(sound)
+
+
 def test_a_gearbox_is_no_bearing_fault(data):
     counts = tally(rigs.gearboxes(data))
     assert (counts["all"], counts["fault"]) == (30, 0) and counts["suspect"] <= 3

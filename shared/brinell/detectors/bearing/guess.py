@@ -74,7 +74,8 @@ def _graded(grader: Grader, envelope: Envelope, strays: list[Character]) -> Iter
 
 
 def _strikes_faintly(grader: Grader, seen: Character) -> bool:
-    return rings(seen) and grader.measured.decay(seen) >= SYMMETRIC
+    """Never in an average, which brings out whatever turns with the shaft."""
+    return grader.view != "average" and rings(seen) and grader.measured.decay(seen) >= SYMMETRIC
 
 
 def _may_be_electrical(grader: Grader, seen: Character) -> bool:
