@@ -26,10 +26,10 @@ from servers import installation
 
 MESSAGE, RATE = 4096, 12_000
 RUNS = (
-    ("mvmd-svm", "binary", "healthy", 125, 600),
-    ("mvmd-svm", "binary", "damaged", 150, 60),
-    ("fusion", "binary", "healthy", 100, 60),
-    ("mvmd-svm", "json", "healthy", 80, 60),
+    ("mvmd-svm", "binary", "healthy", 50, 600),
+    ("mvmd-svm", "binary", "damaged", 60, 60),
+    ("fusion", "binary", "healthy", 60, 60),
+    ("mvmd-svm", "json", "healthy", 30, 60),
 )
 SETTINGS = '[defaults]\nbearing = "6205"\nmachine_class = "medium_rigid"\n'
 _MARK = 7_777_777_777
