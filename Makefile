@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 
 .PHONY: demo install test lint wheel peers
@@ -8,8 +8,10 @@ demo: install
 
 install: .venv/installed
 
-.venv/installed: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
+.venv/pyvenv.cfg: .python-version
+	$(PYTHON) -m venv --clear .venv
+
+.venv/installed: .venv/pyvenv.cfg pyproject.toml constraints.txt
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev]'
 	$(BIN)/brinell compile
 	touch $@
@@ -29,6 +31,6 @@ wheel: install
 
 # The benchmarks' own environment. mealpy pins an old NumPy that it does not need here.
 peers:
-	$(PYTHON) -m venv .peers
+	$(PYTHON) -m venv --clear .peers
 	.peers/bin/python -m pip install --quiet -c constraints.txt -e '.[dev]' fast-vmdpy pysdkit EntropyHub pandas opfunu
 	.peers/bin/python -m pip install --quiet --no-deps mealpy

@@ -1,5 +1,5 @@
 # Two images: --target edge for a gateway, --target cloud for the service and its workers.
-FROM python:3.11-slim AS base
+FROM python:3.14-slim AS base
 ENV PIP_NO_CACHE_DIR=1 PIP_CONSTRAINT=/src/constraints.txt PYTHONUNBUFFERED=1 NUMBA_CACHE_DIR=/data/kernels
 RUN useradd --uid 10001 --create-home brinell \
     && install -d -o brinell /data /secrets/cloud /secrets/gateway /secrets/mosquitto /secrets/postgres \

@@ -39,6 +39,6 @@ PYTHON
 brinell demo --exit
 
 # Every base dependency must come as a wheel for a 64-bit Raspberry Pi.
-"$uv" pip compile --quiet --only-binary :all: --python-platform aarch64-manylinux_2_36 --python-version 3.11 \
+"$uv" pip compile --quiet --only-binary :all: --python-platform aarch64-manylinux_2_36 \
     -c "$root/constraints.txt" "$root/pyproject.toml" >/dev/null
 echo "The wheel works."
