@@ -1,12 +1,10 @@
 """Errors that Brinell raises on purpose. Each message names the cause and, where there is one, the cure."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:  # Importing pydantic would double the time of `brinell --help`.
     from pydantic import BaseModel, ValidationError
-
-Checked = TypeVar("Checked", bound="BaseModel")
 
 
 class BrinellError(Exception):
@@ -29,7 +27,7 @@ class BundleError(InputError):
     """A model bundle is damaged or fails its self-test."""
 
 
-def explain(error: "ValidationError") -> str:
+def explain(error: ValidationError) -> str:
     return explain_all(error.errors(include_url=False, include_input=False))
 
 
@@ -43,7 +41,7 @@ def explain_all(items: Sequence[Any]) -> str:
     return "; ".join(complaints)
 
 
-def validated(schema: type[Checked], /, **values: Any) -> Checked:
+def validated[Checked: BaseModel](schema: type[Checked], /, **values: Any) -> Checked:
     from pydantic import ValidationError
 
     try:

@@ -61,12 +61,12 @@ class Recording:
     def seconds(self) -> float:
         return len(self) / self.sample_rate
 
-    def cut(self, start: int, stop: int) -> "Recording":
+    def cut(self, start: int, stop: int) -> Recording:
         time = self.time and self.time + timedelta(seconds=start / self.sample_rate)
         speed = None if self.speed is None else self.speed[start:stop]
         return replace(self, samples=self.samples[:, start:stop], time=time, speed=speed)
 
-    def at_rate(self, sample_rate: float) -> "Recording":
+    def at_rate(self, sample_rate: float) -> Recording:
         """Downsample. Upsampling is refused, since it cannot bring the missing band back."""
         ratio = sample_rate / self.sample_rate
         if abs(ratio - 1) <= RATE_TOLERANCE:

@@ -19,7 +19,7 @@ def test_the_authors_own_results(data, name):
         pytest.skip("no reference results beside BRINELL_DATA")
     reference = np.load(path)
     found = brinell.mvmd(reference["x"], int(reference["modes"]), float(reference["alpha"]), float(reference["tau"]))
-    assert max(map(relative, found.modes, reference["u"])) < 0.01
+    assert max(map(relative, found.modes, reference["u"], strict=True)) < 0.01
     assert found.frequencies == pytest.approx(reference["omega"], abs=1e-3)
     assert brinell.mmde(reference["x"]) == pytest.approx(reference["mmde"], abs=1e-6)
 
@@ -29,7 +29,7 @@ def test_mvmd_matches_its_oracle(channels, n, modes, tau):
     x = record("outer_race").samples[:channels, :n] - np.array([[0], [0], [1]])[:channels]
     expected, centres = oracles.mvmd(x, modes, tau=tau)
     found = brinell.mvmd(x, modes, tau=tau)
-    assert max(map(relative, found.modes, expected)) < 0.01
+    assert max(map(relative, found.modes, expected, strict=True)) < 0.01
     assert found.frequencies == pytest.approx(centres, abs=1e-3)
 
 

@@ -62,7 +62,7 @@ def is_within(before, now):
     if isinstance(before, dict):
         return isinstance(now, dict) and all(key in now and is_within(value, now[key]) for key, value in before.items())
     if isinstance(before, list):
-        return isinstance(now, list) and len(before) == len(now) and all(map(is_within, before, now))
+        return isinstance(now, list) and len(before) == len(now) and all(map(is_within, before, now, strict=True))
     return now == pytest.approx(before, rel=1e-12) if isinstance(before, float) else before == now
 
 

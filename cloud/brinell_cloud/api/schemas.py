@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from datetime import datetime
-from typing import Annotated, Any, Generic, Self, TypeVar
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
@@ -18,18 +18,16 @@ from brinell_cloud.plant import alarms
 from brinell_cloud.store import queries, tables
 from brinell_cloud.store.documents import CardInBrief, Comparison, VersionSettings
 
-Item = TypeVar("Item")
-Kept = TypeVar("Kept")
 # A document without the fields that it has no value for.
 Sparse = Annotated[dict[str, Any], BeforeValidator(lambda document: document.model_dump(exclude_none=True))]
 
 
-class Page(BaseModel, Generic[Item]):
+class Page[Item](BaseModel):
     items: list[Item]
     total: int
 
 
-def each(page: queries.Page[Kept], answer: Callable[[Kept], Item]) -> queries.Page[Item]:
+def each[Kept, Item](page: queries.Page[Kept], answer: Callable[[Kept], Item]) -> queries.Page[Item]:
     return queries.Page([answer(row) for row in page.items], page.total)
 
 

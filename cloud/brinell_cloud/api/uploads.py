@@ -6,7 +6,7 @@ import tomllib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
-from typing import Any, TypeVar
+from typing import Any
 
 from anyio import to_thread
 from fastapi import Request
@@ -28,8 +28,6 @@ from brinell.wording import Wording, as_form_field, as_parameter, worded
 from brinell_cloud.api.gate import CSRF_HEADER
 from brinell_cloud.api.schemas import Body
 
-Asked = TypeVar("Asked", bound="Options")
-Answer = TypeVar("Answer")
 _SAMPLE_KEYS = {*samples.AXES, "time", "first_sample"}
 
 
@@ -97,7 +95,9 @@ def documented(options: type[Options]) -> dict[str, Any]:
     return {"parameters": query, "requestBody": {"required": True, "content": content}}
 
 
-async def with_upload(request: Request, schema: type[Asked], use: Callable[[Asked, Upload], Answer]) -> Answer:
+async def with_upload[Asked: Options, Answer](
+    request: Request, schema: type[Asked], use: Callable[[Asked, Upload], Answer]
+) -> Answer:
     """Call ``use`` in a thread. Its errors name options as the caller knows them."""
     wording = as_form_field if CSRF_HEADER in request.headers else as_parameter
     query: dict[str, Any] = dict(request.query_params)
@@ -133,7 +133,7 @@ def _plain_name(given: str | None) -> str:
     return "".join(filter(str.isprintable, name))[-60:].lstrip(".") or "upload"
 
 
-def _from_message(schema: type[Asked], query: dict[str, Any], body: bytes) -> tuple[Asked, Upload]:
+def _from_message[Asked: Options](schema: type[Asked], query: dict[str, Any], body: bytes) -> tuple[Asked, Upload]:
     if body.startswith(samples.MAGIC):
         recording = samples.decode(body).recording
     else:

@@ -12,7 +12,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import httpx
 from paho.mqtt.client import MQTTMessage
@@ -21,7 +21,6 @@ from brinell.errors import BrinellError
 from brinell_edge.config import Mqtt
 from brinell_edge.sources.broker import Connection, Subscription, new_client
 
-Found = TypeVar("Found")
 BRINELL = [sys.executable, "-m", "brinell"]
 GATEWAY = "demo"
 
@@ -131,7 +130,7 @@ class Stack:
         self.wait_for(f"a message on {topic}", inbox.qsize, seconds)
         return inbox.get()
 
-    def wait_for(self, what: str, check: Callable[[], Found | None], seconds: float = 60) -> Found:
+    def wait_for[Found](self, what: str, check: Callable[[], Found | None], seconds: float = 60) -> Found:
         deadline, pause = time.monotonic() + seconds, 0.002
         while not (found := check()):
             for name, process in self.processes.items():

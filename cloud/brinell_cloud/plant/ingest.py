@@ -4,11 +4,11 @@ import time
 from contextlib import suppress
 from dataclasses import replace
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 from sqlalchemy import update
 from sqlalchemy.orm import Session
 
-from brinell.errors import Checked, InputError, explain
+from brinell.errors import InputError, explain
 from brinell.measure.speed import with_speed
 from brinell.messages import samples
 from brinell.messages.desired import PROTOCOL
@@ -74,7 +74,7 @@ def _alarms_of(session: Session, waveform: Waveform) -> list[Alarm]:
     return [named] if named else list(alarm_life.live(session, Alarm.point == waveform.point))
 
 
-def _parsed(schema: type[Checked], body: bytes) -> Checked:
+def _parsed[Checked: BaseModel](schema: type[Checked], body: bytes) -> Checked:
     """Straight from the bytes, which is three times as fast as by way of Python objects."""
     try:
         return schema.model_validate_json(body, extra="ignore")

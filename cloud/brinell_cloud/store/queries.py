@@ -1,7 +1,7 @@
 """Queries that every table needs."""
 
 from collections.abc import Sequence
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from sqlalchemy import ColumnElement, Select, func, inspect
 from sqlalchemy.dialects import postgresql, sqlite
@@ -11,16 +11,13 @@ from sqlalchemy.orm.interfaces import ORMOption
 from brinell_cloud.errors import NotFoundError
 from brinell_cloud.store.tables import Row
 
-Kept = TypeVar("Kept", bound=Row)
-Item = TypeVar("Item")
 
-
-class Page(Generic[Item]):
+class Page[Item]:
     def __init__(self, items: Sequence[Item], total: int) -> None:
         self.items, self.total = items, total
 
 
-def one(session: Session, table: type[Kept], *key: object, options: Sequence[ORMOption] = ()) -> Kept:
+def one[Kept: Row](session: Session, table: type[Kept], *key: object, options: Sequence[ORMOption] = ()) -> Kept:
     if not (row := session.get(table, key, options=options)):
         raise NotFoundError(f"there is no {table.__name__.lower()} {' '.join(map(str, key))}")
     return row

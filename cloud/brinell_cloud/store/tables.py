@@ -149,7 +149,7 @@ class Point(Row):
     diagnosis: Mapped[Diagnosis | None] = mapped_column(Document(Diagnosis), deferred=True)
 
     machine: Mapped[Machine | None] = relationship(lazy="selectin")
-    open_alarms: Mapped[list["Alarm"]] = relationship(
+    open_alarms: Mapped[list[Alarm]] = relationship(
         primaryjoin="and_(Alarm.point == Point.id, Alarm.ended.is_(None), Alarm.closed.is_(None))",
         order_by="Alarm.raised",
         viewonly=True,

@@ -52,7 +52,7 @@ class Example:
     def windows(self) -> int:
         return len(self.used_starts)
 
-    def cut(self, start: int, stop: int, window: int) -> "Example":
+    def cut(self, start: int, stop: int, window: int) -> Example:
         """A stretch that is a recording of its own, so nothing computed on it can see the rest."""
         count = int(np.sum((self.starts >= start) & (self.starts + window <= stop)))
         return replace(self, recording=self.recording.cut(start, stop), starts=_spread(stop - start, window, count))

@@ -69,7 +69,7 @@ class FeatureCache:
         try:
             features = np.load(path)
             path.touch()
-        except (OSError, ValueError, EOFError):
+        except OSError, ValueError, EOFError:
             try:
                 signal = recording.samples.astype(np.float64)
                 bearing = known_figures(example.bearing)

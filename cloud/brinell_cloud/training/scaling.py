@@ -37,7 +37,7 @@ class BlockScaler(TransformerMixin, BaseEstimator):
     def fit(self, x: np.ndarray, y: np.ndarray | None = None) -> Self:
         blocks = [x[:, start:stop] for start, stop in pairwise(np.cumsum([0, *self.widths]))]
         weights = self.weights or [_WEIGHT] * len(blocks)
-        self.origins_, self.maps_ = zip(*map(self._fit_block, blocks, weights), strict=True)
+        self.origins_, self.maps_ = zip(*map(self._fit_block, blocks, weights, strict=True), strict=True)
         self.sizes_ = np.array([block.shape[-1] for block in self.maps_])
         if self.favours_steady and y is not None:
             scaled = self.transform(x)

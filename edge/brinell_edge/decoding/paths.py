@@ -57,7 +57,7 @@ def _walk(node: Any, path: str, whole: str) -> Any:
         return _walk(node[int(key)] if isinstance(node, list) else node[key], rest, whole)
     except InputError:
         raise
-    except (KeyError, IndexError, TypeError, ValueError):
+    except KeyError, IndexError, TypeError, ValueError:
         there = f"; beside it are {', '.join(list(node)[:8])[:200]}" if isinstance(node, dict) else ""
         raise _MissingError(f"the message has nothing at {whole}{there}") from None
 

@@ -11,12 +11,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import TypeVar
 
 from brinell.errors import InputError
 from brinell_edge.spool.file import Item, Rank, SpoolFile, is_damage, salvage_items, salvage_memory
-
-Restored = TypeVar("Restored")
 
 MAX_WAITING_BYTES = 32 * 2**20
 # Left free for the system. Alarms and readings, which are small, may use most of it.
@@ -61,7 +58,7 @@ class Spool:
         with self._lock:
             return {key.removeprefix(prefix): value for key, value in self._memory.items() if key.startswith(prefix)}
 
-    def restore(self, prefix: str, parse: Callable[[str, str], Restored]) -> dict[str, Restored]:
+    def restore[Restored](self, prefix: str, parse: Callable[[str, str], Restored]) -> dict[str, Restored]:
         """`recall`, through ``parse`` of each name and value. One that cannot be parsed is set aside, and reported."""
         restored = {}
         for name, value in self.recall(prefix).items():

@@ -105,7 +105,7 @@ class Normal(BaseModel):
                 limits[name] = float(usual + GROWN * scatter)
         return limits
 
-    def distance(self, other: "Normal") -> float:
+    def distance(self, other: Normal) -> float:
         """Between their speeds, as a share; infinite if they are not the same sensor's."""
         is_same_sensor = (self.channels, self.has_unit) == (other.channels, other.has_unit)
         if not is_same_sensor or abs(self.sample_rate / other.sample_rate - 1) > _SAME_RATE:
@@ -114,7 +114,7 @@ class Normal(BaseModel):
             return abs(math.log(self.rpm / other.rpm))
         return 0 if self.rpm == other.rpm else math.inf
 
-    def holding(self, observations: list[Observation]) -> "Normal":
+    def holding(self, observations: list[Observation]) -> Normal:
         """Built anew, since a copy would keep what was worked out from the old observations."""
         return Normal(**{name: getattr(self, name) for name in Normal.model_fields} | {"observations": observations})
 
@@ -183,7 +183,7 @@ class Baseline(BaseModel):
         is_full = not normal.observations and len(self.ranges) >= MAX_RANGES
         return None if self.frozen or normal.ready or is_full else normal.holding([seen])
 
-    def after(self, lessons: list[Normal]) -> "Baseline":
+    def after(self, lessons: list[Normal]) -> Baseline:
         """As it is once it has learned them. This one is not changed."""
         taught = self.model_copy(update={"ranges": list(self.ranges)})
         for lesson in lessons:

@@ -3,13 +3,11 @@
 import logging
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 from numba.core import event
 from numba.core.caching import FunctionCache
-
-Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 
 # Reordering sums lets loops vectorise. Full fastmath would also assume that NaN and infinity never occur.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "arcp", "nsz"}}
@@ -52,7 +50,7 @@ class _Cache(FunctionCache):
             log.warning("Cannot cache a kernel in %s (%r); it is compiled at each start.", self.cache_path, error)
 
 
-def jit(function: Kernel) -> Kernel:
+def jit[Kernel: Callable[..., Any]](function: Kernel) -> Kernel:
     """Compile a serial kernel that releases the GIL, so that callers can use threads."""
     kernel = numba.njit(**_OPTIONS)(function)
     with suppress(RuntimeError):  # No writable cache folder, as on a read-only root file system.

@@ -43,7 +43,7 @@ class Source:
     def longest_run(self) -> tuple[int, int]:
         return max(self.runs, key=lambda run: run[1] - run[0])
 
-    def worded(self, wording: Wording) -> "Source":
+    def worded(self, wording: Wording) -> Source:
         return replace(self, remarks=[worded(remark, wording) for remark in self.remarks])
 
     def read(self, start: int, stop: int) -> Recording:

@@ -4,13 +4,13 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
-from brinell.errors import Checked, InputError
+from brinell.errors import InputError
 from brinell.files.dialect import decode
 
 
-def read_toml(path: Path, schema: type[Checked]) -> Checked:
+def read_toml[Checked: BaseModel](path: Path, schema: type[Checked]) -> Checked:
     """Validators get the file's folder as their context."""
     try:
         text = decode(path.read_bytes())[0].replace("\r\n", "\n").replace("\r", "\n")
@@ -49,7 +49,7 @@ def _line_of(text: str, place: tuple[int | str, ...]) -> int:
         for key in place:
             try:
                 node, depth = node[key], depth + 1
-            except (KeyError, IndexError, TypeError):
+            except KeyError, IndexError, TypeError:
                 break
         if depth > best_depth:
             best, best_depth = last_whole + 1, depth

@@ -38,7 +38,7 @@ class Bearing:
     @classmethod
     def from_geometry(
         cls, balls: int, ball_diameter: float, pitch_diameter: float, contact_angle: float = 0
-    ) -> "Bearing":
+    ) -> Bearing:
         """Diameters are in any one unit, the angle in degrees."""
         if not (3 <= balls <= 500 and balls == int(balls)):
             raise InputError(f"a bearing has a whole number of balls from 3 to 500, not {balls:g}")
@@ -55,7 +55,7 @@ class Bearing:
         )
 
     @classmethod
-    def from_orders(cls, bpfo: float, bpfi: float, bsf: float | None = None, ftf: float | None = None) -> "Bearing":
+    def from_orders(cls, bpfo: float, bpfi: float, bsf: float | None = None, ftf: float | None = None) -> Bearing:
         """From a maker's table. BSF and FTF follow from the other two if the contact angle is 0.
 
         Some tables print twice the ball's spin as BSF. BPFO and BPFI tell which was meant.
@@ -74,7 +74,7 @@ class Bearing:
         return cls(bpfo, bpfi, bsf, ftf)
 
     @classmethod
-    def parse(cls, text: str) -> "Bearing":
+    def parse(cls, text: str) -> Bearing:
         """Read a catalogue name, a geometry such as ``9:7.94:39.04``, or orders such as ``bpfo=3.58,bpfi=5.42``.
 
         Of a name that stands for several `variants`, this is the first.
@@ -95,7 +95,7 @@ class Bearing:
     def as_text(self) -> str:
         return f"bpfo={self.bpfo:.5g},bpfi={self.bpfi:.5g},bsf={self.bsf:.5g},ftf={self.ftf:.4g}"
 
-    def is_like(self, other: "Bearing") -> bool:
+    def is_like(self, other: Bearing) -> bool:
         pairs = zip(self.impact_orders, other.impact_orders, strict=True)
         return all(abs(own / others - 1) < _SAME_FIGURES for own, others in pairs)
 
@@ -158,7 +158,7 @@ def _from_figures(text: str) -> Bearing:
         return Bearing.from_geometry(*map(float, text.split(":")))  # type: ignore[arg-type]
     except InputError:
         raise
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise _unknown(text) from None
 
 

@@ -106,10 +106,10 @@ class Place(BaseModel):
             return False
         return any(first_words.startswith(f"{shaft.name} ") for shaft in self.machine.shafts)
 
-    def with_nameplate(self, **changes: Any) -> "Place":
+    def with_nameplate(self, **changes: Any) -> Place:
         return Place(nameplate=self.nameplate.model_copy(update=changes), machine=self.machine)
 
-    def without_nominal_speed(self) -> "Place":
+    def without_nominal_speed(self) -> Place:
         return Place(
             nameplate=self.nameplate.model_copy(update={"rpm": None}),
             machine=self.machine.model_copy(update={"rpm": None}),

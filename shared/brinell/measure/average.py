@@ -48,7 +48,7 @@ class Average(BaseModel):
     """``(bands, bins)`` in half precision, little-endian."""
     floors: tuple[float, ...] = ()
 
-    def alone(self, envelope: Envelope, sample_rate: float) -> "Average":
+    def alone(self, envelope: Envelope, sample_rate: float) -> Average:
         """Of one recording with a speed: on these bins, if it is like those here."""
         spectra, shaft = envelope.spectra, envelope.shaft or 0
         bins_per_order = min(shaft, OVERSAMPLING * SEGMENT_TURNS)
@@ -83,7 +83,7 @@ class Average(BaseModel):
         spectra = EnvelopeSpectra(ratios, floors, bands, ratios[:0], bin_hz / self.sample_rate, segments)
         return Envelope(spectra, bin_hz, self.bins_per_order, is_measured=self.measured > 0.5)
 
-    def joined(self, latest: "Average") -> "Average":
+    def joined(self, latest: Average) -> Average:
         """With one recording more. One of another sensor, or with other bins, starts it anew."""
         if latest.bins_per_order != self.bins_per_order or abs(self.sample_rate / latest.sample_rate - 1) > _SAME_RATE:
             return latest

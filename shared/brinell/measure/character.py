@@ -45,7 +45,7 @@ class Character:
     def order(self) -> float:
         return self.comb.frequency / self._shaft
 
-    def at_its_true_rate(self) -> "Character":
+    def at_its_true_rate(self) -> Character:
         """Impacts three times a turn that differ in strength make lines at every order, and tower at every third."""
         for multiple in (3, 2):
             line = multiple * self.comb.frequency

@@ -3,13 +3,10 @@
 import math
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
 
 from brinell.dsp.envelope import OVERSAMPLING
 from brinell.measure.combs import Comb, Remainder
 from brinell.measure.envelope import Envelope
-
-Key = TypeVar("Key", bound=Hashable)
 
 MOST_FAMILIES = 5
 # An expected family need not be the very strongest: one of its own sidebands may be.
@@ -43,7 +40,7 @@ class Expected:
 
 
 @dataclass
-class Families(Generic[Key]):
+class Families[Key: Hashable]:
     taken: dict[Key, Comb] = field(default_factory=dict)
     """Expected families that are there, in the order of their finding."""
     passed_over: dict[Key, Comb] = field(default_factory=dict)
@@ -52,12 +49,12 @@ class Families(Generic[Key]):
     """Significant families that nobody expected."""
 
 
-def find_families(envelope: Envelope, expected: Mapping[Key, Expected]) -> Families[Key]:
+def find_families[Key: Hashable](envelope: Envelope, expected: Mapping[Key, Expected]) -> Families[Key]:
     """Take the strongest family out of the spectra, again and again, so that no line is counted twice.
 
     This keeps one family's harmonics and sidebands, which crowd the others' frequencies, from passing for them.
     """
-    found = Families[Key]()
+    found: Families[Key] = Families()
     if not envelope.spectra.bands:
         return found
     left, shaft = Remainder(envelope.spectra), envelope.shaft or 0.0
@@ -86,7 +83,9 @@ def find_families(envelope: Envelope, expected: Mapping[Key, Expected]) -> Famil
     return found
 
 
-def _candidates(left: Remainder, expected: Mapping[Key, Expected], found: Families[Key]) -> dict[Key, Comb]:
+def _candidates[Key: Hashable](
+    left: Remainder, expected: Mapping[Key, Expected], found: Families[Key]
+) -> dict[Key, Comb]:
     combs = {}
     for key, family in expected.items():
         has_second_harmonic = 2 * family.frequency < left.bins
@@ -97,7 +96,7 @@ def _candidates(left: Remainder, expected: Mapping[Key, Expected], found: Famili
     return combs
 
 
-def _next_expected(
+def _next_expected[Key: Hashable](
     envelope: Envelope, expected: Mapping[Key, Expected], found: Families[Key], strongest: Comb | None
 ) -> Key | None:
     least_strength = NEARLY_STRONGEST * strongest.strength if strongest else 0

@@ -34,7 +34,7 @@ class Signal:
         """The place of each channel among the sensor's."""
         return [row for row in range(self.width) if not self.kept or self.kept[row]]
 
-    def only(self, rows: list[int]) -> "Signal | None":
+    def only(self, rows: list[int]) -> Signal | None:
         """With just these of the sensor's channels; None for none."""
         if rows == self.rows:
             return self

@@ -30,7 +30,7 @@ class AlarmMessage(BaseModel):
     """Gravest first."""
 
     @classmethod
-    def of(cls, point: str, alarms: list[Alarm]) -> "AlarmMessage":
+    def of(cls, point: str, alarms: list[Alarm]) -> AlarmMessage:
         shown = [
             OpenAlarm(
                 id=alarm.id,

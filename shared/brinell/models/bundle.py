@@ -133,7 +133,7 @@ class Bundle:
         return buffer.getvalue()
 
     @classmethod
-    def unpack(cls, content: bytes) -> "Bundle":
+    def unpack(cls, content: bytes) -> Bundle:
         manifest, graph = _unzip(content)
         if not isinstance(manifest, dict) or "format" not in manifest:
             raise BundleError("not a model bundle: its manifest.json has no format version")

@@ -46,7 +46,7 @@ class Watch(_Fixed):
     alarm: Alarm | None = None
 
     @classmethod
-    def behind(cls, alarm: Alarm) -> "Watch":
+    def behind(cls, alarm: Alarm) -> Watch:
         """For an alarm that was raised elsewhere. It takes a whole recovery to clear."""
         return cls(condition=alarm.condition, weight=LASTING, is_lasting=True, alarm=alarm)
 
@@ -58,7 +58,7 @@ class Watch(_Fixed):
     def level(self) -> Level:
         return "act" if _has_lasted(self.urgency) else "plan"
 
-    def weighing(self, testimony: Testimony, weight: float) -> "Watch":
+    def weighing(self, testimony: Testimony, weight: float) -> Watch:
         if testimony is None:
             return self
         total = _moved(self.weight, testimony != "absent", weight)
@@ -70,7 +70,7 @@ class Watch(_Fixed):
             alarm=self.alarm,
         )
 
-    def holding(self, alarm: Alarm | None) -> "Watch":
+    def holding(self, alarm: Alarm | None) -> Watch:
         return self.model_copy(update={"alarm": alarm})
 
 

@@ -36,7 +36,7 @@ class Condition(BaseModel):
     fault: ModeName | None = None
 
     @classmethod
-    def of(cls, fault: str, component: str = OWN_BEARING) -> "Condition":
+    def of(cls, fault: str, component: str = OWN_BEARING) -> Condition:
         return cls(kind="bearing" if mode(fault).is_bearing else "machine", component=component, fault=fault)
 
     @property

@@ -25,7 +25,7 @@ class Specimen(BaseModel):
     since: Time | None = None
     """When the last was recorded, by the cloud's clock. A restore winds the count back, but not this."""
 
-    def is_after(self, other: "Specimen") -> bool:
+    def is_after(self, other: Specimen) -> bool:
         if self.since is not None and other.since is not None:
             return self.since > other.since
         return self.repairs > other.repairs
@@ -78,15 +78,15 @@ class PointLife(BaseModel):
             condition=condition
         )
 
-    def but(self, **changes: Any) -> "PointLife":
+    def but(self, **changes: Any) -> PointLife:
         return self.model_copy(update=changes)
 
-    def watching(self, watch: Watch) -> "PointLife":
+    def watching(self, watch: Watch) -> PointLife:
         """With this in place of the one for its condition. One that is over is dropped."""
         watches = {known.condition: known for known in self.watches} | {watch.condition: watch}
         return self.but(watches=tuple(known for known in watches.values() if not known.is_over))
 
-    def ending(self, alarms: Iterable[Alarm]) -> "PointLife":
+    def ending(self, alarms: Iterable[Alarm]) -> PointLife:
         return self.but(ended=(*self.ended, *(alarm.id for alarm in alarms))[-MAX_ENDED:])
 
 

@@ -30,7 +30,7 @@ class Heard:
     average: Average | None = None
 
     @classmethod
-    def of(cls, point: str, examined: Examination, time: float, *, is_burst: bool = True) -> "Heard":
+    def of(cls, point: str, examined: Examination, time: float, *, is_burst: bool = True) -> Heard:
         return cls(point, examined.diagnosis, time, is_burst, examined.place, examined.lessons, examined.average)
 
 
