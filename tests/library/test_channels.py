@@ -72,7 +72,7 @@ def test_other_formats_leave_out_the_same(tmp_path):
         )
         for n, x, u, kind in channels
     ]
-    pyuff.UFF(str(tmp_path / "a.uff")).write_sets(sets, mode="overwrite")
+    pyuff.UFF(str(tmp_path / "a.uff")).write_datasets(sets, mode="overwrite")
     assert [verdict(tmp_path / name)[0] for name in ("a.tdms", "a.uff")] == [("normal", "g", "D")] * 2
 
 

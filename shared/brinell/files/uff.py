@@ -14,7 +14,7 @@ _FUNCTION, _SPECTRUM_AXIS, _ACCELERATION = 58, 18, 12
 
 
 def read_uff(path: Path) -> Contents:
-    sets = pyuff.UFF(str(path)).read_sets()
+    sets = pyuff.UFF(str(path)).read_datasets()
     series = [
         found
         for found in (sets if isinstance(sets, list) else [sets])
