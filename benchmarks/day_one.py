@@ -12,16 +12,10 @@ from threadpoolctl import threadpool_limits
 
 import brinell
 from brinell.detectors.bearing import detect, grades
-from brinell.diagnosis.verdict import examine
-from brinell.diagnosis.witnesses import Witnesses
 from brinell.files.manifest import read_manifest
-from brinell.machine.place import Place
-from brinell.monitor.life import PointLife
-from brinell.monitor.step import Heard, step
 from common import DATA, run, seconds_each, table
 
 import rigs
-from public_data import rows
 from rigs import Case, at_rate, faulty, tally
 
 # When thresholds are chosen, a healthy bearing that is suspected or a wrong part weighs as much as so many misses.
@@ -120,25 +114,6 @@ def left_out() -> None:
     table(["Left out", f"Chosen: {', '.join(names)}", "Named; false", "With the defaults"], map(row, by_rig))
 
 
-def run_to_failure(channel: str) -> list[object]:
-    life, opened, named, suspected = PointLife(), None, None, 0
-    for row in rows(DATA / "ims/snapshots.csv"):
-        recording = brinell.read_recording(DATA / "ims" / row["file"], float(row["sample_rate"]), channel, "g")
-        place = Place(nameplate=brinell.Nameplate(rpm=float(row["rpm"]), bearing=row["bearing"]))
-        examined = examine(recording, Witnesses(place, None, life.baseline, life.may_learn, average=life.average))
-        life = step({channel: life}, Heard.of(channel, examined, float(row["snapshot"])))[0][channel]
-        suspected += int(row["snapshot"]) < rigs.IMS_SOUND and examined.diagnosis.state == "suspect"
-        for alarm in life.open_alarms:
-            opened = opened or row["snapshot"]
-            named = named or (alarm.condition.fault and f"{alarm.condition.fault} at {row['snapshot']}")
-    return [channel, suspected, opened or "never", named or "never"]
-
-
-def to_failure() -> None:
-    header = ["IMS test 2", "Suspect, of 50 before snapshot 500", "First alarm", "Alarm on the part"]
-    table(header, map(run_to_failure, ["bearing1", "bearing3"]))
-
-
 def real_time() -> None:
     listed = read_manifest(DATA / "cwru/faults9.csv")
     nameplate = brinell.Nameplate(bearing=listed[0].bearing, machine_class="medium_rigid")
@@ -157,4 +132,4 @@ def real_time() -> None:
 
 if __name__ == "__main__":
     threadpool_limits(1)
-    run(faults, limits, healthy, left_out, to_failure, real_time)
+    run(faults, limits, healthy, left_out, real_time)

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import tempfile
+from copy import deepcopy
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -16,6 +17,8 @@ from brinell_cloud.training.evaluation import train
 from brinell_cloud.training.examples import Example
 from brinell_cloud.training.features import FeatureCache
 from brinell_cloud.training.settings import TrainingSettings
+
+from lives import Point
 
 LABELS = ("healthy", "inner_race", "outer_race")
 SMALL = {"population": 5, "iterations": 2}
@@ -31,6 +34,35 @@ def shaken(recording, velocity, hz=30):
     peak = velocity / 1000 * 2 * np.pi * hz * np.sqrt(2) / 9.80665
     tone = peak * np.sin(2 * np.pi * hz * np.arange(len(recording)) / recording.sample_rate)
     return replace(recording, samples=recording.samples + tone)
+
+
+@cache
+def usual(take):
+    return record(take=take, seconds=1.4)
+
+
+def settled():
+    """A point that has learned its baseline from a burst an hour."""
+    return deepcopy(_settled())
+
+
+@cache
+def _settled():
+    point = Point(rpm=1800, bearing="6205")
+    for take in range(22):
+        point.hear(usual(take))
+    return point
+
+
+def louder(recording, decibels):
+    return replace(recording, samples=recording.samples * 10 ** (decibels / 20))
+
+
+def hissing(recording, decibels=17):
+    """With a sixth of its spectrum that much louder: a large change, but one that leaves the RMS short of `act`."""
+    spectrum = np.fft.rfft(recording.samples)
+    spectrum[:, 4 * spectrum.shape[1] // 6 : 5 * spectrum.shape[1] // 6] *= 10 ** (decibels / 20)
+    return replace(recording, samples=np.fft.irfft(spectrum, len(recording)))
 
 
 def frame(label="healthy", **how):

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from brinell_cloud.jobs.records import sweep
 from brinell_cloud.plant.notifications import send_due
 from brinell_cloud.plant.retention import forget_old
+from brinell_cloud.plant.shelving import end_shelvings
 from brinell_cloud.plant.silence import watch_silence
 from brinell_cloud.service import Service
 
@@ -26,6 +27,7 @@ def start_housekeeping(service: Service, stopping: threading.Event) -> list[thre
         "registry": (2, service.registry.sync),
         "jobs": (settings.job_lapse_seconds / 4, lambda: sweep(service, time.time())),
         "silence": (min(5, settings.gateway_silence_seconds / 4), silence),
+        "shelves": (30, lambda: end_shelvings(service.db, settings, time.time())),
         "notifications": (1, lambda: send_due(service.db, settings, time.time())),
         "retention": (3600, lambda: forget_old(service, time.time())),
     }

@@ -4,6 +4,7 @@ import threading
 from collections import Counter, deque
 from typing import NamedTuple
 
+from brinell.recording import OverallValues
 from brinell_edge.job import Job
 
 # Of recordings that must be kept: enough to keep the workers busy. The rest are safer with the broker.
@@ -87,5 +88,6 @@ class Backlog:
 
 
 def _size(job: Job) -> int:
-    recording = job.recording
+    if isinstance(recording := job.recording, OverallValues):
+        return _OVERHEAD
     return recording.samples.nbytes + (0 if recording.speed is None else recording.speed.nbytes) + _OVERHEAD

@@ -7,7 +7,16 @@ from pathlib import Path
 from typing import Annotated, Self
 
 import httpx
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr, ValidationInfo, model_validator
+from pydantic import (
+    AfterValidator,
+    AwareDatetime,
+    BaseModel,
+    ConfigDict,
+    Field,
+    SecretStr,
+    ValidationInfo,
+    model_validator,
+)
 
 from brinell.errors import InputError
 from brinell.fields import Name
@@ -71,7 +80,12 @@ class Point(PointSettings):
     speed_ratio: float = Field(1, gt=0)
     """This shaft's rpm for each unit of that speed."""
     speed_max_age: float = Field(3600, gt=0)
-    """For how many seconds the drive's last report holds."""
+    """For how many seconds the drive's last report holds, of the speed or the load."""
+    load_topic: str | None = Field(None, pattern=r"^[^+#\x00]+$")
+    load_path: str | None = None
+    """The same for the load."""
+    accepted: AwareDatetime | None = None
+    """When a person accepted its state as normal, where there is no cloud to say so."""
     machine_file: Location | None = None
     _description: Machine = Machine()
 
@@ -142,7 +156,8 @@ class Config(_Section):
         if machine.machine_class:
             outranked.add("machine_class")
         settings = PointSettings(**self.defaults.model_dump(exclude=outranked) | own)
-        return DesiredPoint(settings=settings, description=machine)
+        accepted = max(section.accepted.timestamp(), 0) if section.accepted else None
+        return DesiredPoint(settings=settings, description=machine, accepted=accepted)
 
 
 def load_config(path: Path) -> Config:

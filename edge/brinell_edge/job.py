@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-from brinell.recording import Recording
+from brinell.recording import OverallValues, Recording
 
 
 @dataclass(frozen=True)
 class Job:
     """A recording that is due for diagnosis."""
 
-    recording: Recording
+    recording: Recording | OverallValues
     is_burst: bool
     arrived: float
     """When its last message did, in seconds since 1970."""
@@ -20,6 +20,11 @@ class Job:
     """If a drive should have given its speed and did not: the lowest and highest at which that drive has run."""
     turns: float = 1
     """Of a stream that has to take turns: one span in this many is judged."""
+
+    @property
+    def counts_whole(self) -> bool:
+        """A burst of samples does. A span, and RMS values, may come every second, and count by the time they cover."""
+        return self.is_burst and isinstance(self.recording, Recording)
 
     @property
     def time(self) -> float:

@@ -5,7 +5,7 @@ from typing import Any
 
 # Names load on first use, so that `brinell --help` does not wait for Numba and ONNX Runtime.
 _HOMES = {
-    "Baseline": "brinell.diagnosis.baseline",
+    "Baseline": "brinell.baseline.ranges",
     "Bearing": "brinell.machine.bearing",
     "BrinellError": "brinell.errors",
     "Machine": "brinell.machine.train",

@@ -2,7 +2,7 @@
 
 from typing import Literal, get_args
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import AwareDatetime, BaseModel, ConfigDict
 
 from brinell.modes import ModeName
 
@@ -14,8 +14,14 @@ LEVELS: tuple[Level, ...] = get_args(Level)
 
 
 # What a finding rests on: its lines alone, here or in the point's average; lines at an order that no given bearing has;
-# bouts of irregular impacts; weak lines that have outgrown the baseline; or a model.
-Basis = Literal["signature", "average", "order", "impacts", "growth", "model"]
+# bouts of irregular impacts; weak lines that have outgrown the baseline; lines that have faded into a rising floor;
+# or a model.
+Basis = Literal["signature", "average", "order", "impacts", "growth", "floor", "model"]
+# Of a bearing's decay: lines in the envelope alone, with sidebands, in the plain spectrum too, and fading.
+Stage = Literal[1, 2, 3, 4]
+# Trouble that has no mode: a departure from the baseline or impacts with no name; the same departure in a sensor's
+# own RMS values; and overall values past a limit.
+Topic = Literal["change", "level", "velocity", "acceleration", "temperature"]
 
 
 class _Fixed(BaseModel):
@@ -39,15 +45,53 @@ class Lines(_Fixed):
     """What turns at the rate by which sidebands are spaced, such as `shaft`."""
 
 
-class Finding(Lines):
+class TimeToAct(_Fixed):
+    """When it will reach `act`, if it goes on growing as it has. That is no promise of a life."""
+
+    earliest: AwareDatetime
+    latest: AwareDatetime
+    chance: float
+    """Of the truth lying between the two."""
+
+
+class Trend(_Fixed):
+    since: AwareDatetime
+    per_day: float | None = None
+    """How much its size now grows in a day. Null unless it grows steadily."""
+    act: TimeToAct | None = None
+
+
+class Trouble(_Fixed):
+    """How urgent something is. A detector gives the size; one rule sets the rest for all."""
+
+    level: Level = "watch"
+    grounds: str | None = None
+    """What raised its level."""
+    size: float | None = None
+    unit: str | None = None
+    limit: float | None = None
+    """The size at which it is `act`."""
+    weight: float = 1
+    """How many recordings this one counts as, of the three that open an alarm."""
+    trend: Trend | None = None
+    """Where the point has a history."""
+
+
+class Concern(Trouble):
+    about: Topic
+    reason: str
+    is_knock: bool = False
+    """A few lone impacts, as somebody at work makes. They must go on for hours to count."""
+
+
+class Finding(Lines, Trouble):
     component: str
     mode: ModeName
     certainty: Certainty
-    level: Level = "watch"
-    """A detector leaves it alone; one rule sets it for all."""
     score: float
     """Comparable between recordings. From 1 up, the lines alone are clear."""
     basis: Basis = "signature"
+    stage: Stage | None = None
     order: float | None = None
     """Of its first line, in multiples of the shaft speed."""
     rivals: list[str] = []
@@ -70,6 +114,10 @@ class Unchecked(_Fixed):
 
 def is_above(level: Level, other: Level) -> bool:
     return LEVELS.index(level) > LEVELS.index(other)
+
+
+def one_up(level: Level) -> Level:
+    return LEVELS[min(LEVELS.index(level) + 1, len(LEVELS) - 1)]
 
 
 def highest(*levels: Level) -> Level:

@@ -14,6 +14,9 @@ from brinell.units import parse_unit
 MIN_SAMPLE_RATE = 1.0
 MAX_SAMPLE_RATE = 1_000_000.0
 MAX_RPM = 1_000_000.0
+# In °C. What lies beyond is a probe's error code, or in another unit.
+COLDEST, HOTTEST = -100, 300
+_LARGEST_VALUE = 1e12
 # Sensor clocks differ from their nominal rate by this much without it mattering to a model.
 RATE_TOLERANCE = 0.005
 
@@ -38,6 +41,10 @@ class Recording:
     """In rpm at every sample, where a speed that varies is known."""
     remarks: tuple[str, ...] = ()
     """Sentences on how it came about, such as which columns of a file were left out. A diagnosis repeats them."""
+    load: float | None = None
+    """Any one value of the process that the vibration follows, in any unit. A baseline is kept for each range of it."""
+    temperature: float | None = None
+    """Of the housing, in °C."""
 
     def __post_init__(self) -> None:
         samples = as_channels(self.samples)
@@ -46,8 +53,8 @@ class Recording:
             raise InputError(f"{len(names)} channel names were given for {len(samples)} channels")
         if not MIN_SAMPLE_RATE <= self.sample_rate <= MAX_SAMPLE_RATE:
             raise InputError(f"the sample rate must be from 1 to 1,000,000 Hz, not {self.sample_rate:g}")
-        if self.rpm is not None and not 0 <= self.rpm <= MAX_RPM:
-            raise InputError(f"the speed must be from 0 to 1,000,000 rpm, not {self.rpm:g}")
+        _check_speed(self.rpm)
+        check_process_values(self.load, self.temperature)
         if self.speed is not None and np.shape(self.speed) != samples.shape[1:]:
             raise InputError("speed needs one value for each sample")
         object.__setattr__(self, "samples", samples)
@@ -77,6 +84,45 @@ class Recording:
             )
         samples = downsample(np.asarray(self.samples, np.float64), ratio) if len(self) else self.samples
         return replace(self, samples=samples, sample_rate=sample_rate, speed=None)
+
+
+@dataclass(frozen=True)
+class OverallValues:
+    """What a sensor sends in place of samples."""
+
+    channels: tuple[str, ...]
+    rms: tuple[float | None, ...]
+    """Of each channel's acceleration, in ``unit``."""
+    velocity_rms: tuple[float | None, ...]
+    """In mm/s."""
+    unit: str | None = None
+    rpm: float | None = None
+    time: datetime | None = None
+    load: float | None = None
+    temperature: float | None = None
+    seconds: float = 0
+    remarks: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        values = [value for value in (*self.rms, *self.velocity_rms) if value is not None]
+        if not values:
+            raise InputError("the message holds none of the RMS values")
+        if not all(0 <= value < _LARGEST_VALUE for value in values):
+            raise InputError(f"an RMS value must be from 0 to {_LARGEST_VALUE:g}")
+        _check_speed(self.rpm)
+        check_process_values(self.load, self.temperature)
+
+
+def _check_speed(rpm: float | None) -> None:
+    if rpm is not None and not 0 <= rpm <= MAX_RPM:
+        raise InputError(f"the speed must be from 0 to 1,000,000 rpm, not {rpm:g}")
+
+
+def check_process_values(load: float | None, temperature: float | None) -> None:
+    if load is not None and not abs(load) < _LARGEST_VALUE:
+        raise InputError(f"the load must be a number below {_LARGEST_VALUE:g}, not {load:g}")
+    if temperature is not None and not COLDEST <= temperature <= HOTTEST:
+        raise InputError(f"the temperature must be from {COLDEST} to {HOTTEST} °C, not {temperature:g}")
 
 
 def span_length(sample_rate: float, rpm: float | None, window: int = DEFAULT_WINDOW) -> int:

@@ -21,6 +21,8 @@ ALLOWED = {
         POST /machines, PATCH /machines/{machine}, DELETE /machines/{machine}, DELETE /points/{point},
         POST /points, PATCH /points/{point}, POST /points/{point}/capture, POST /points/{point}/repairs,
         POST /alarms/{alarm}/acknowledge, POST /alarms/{alarm}/comments, POST /alarms/{alarm}/close,
+        POST /alarms/{alarm}/shelve, DELETE /alarms/{alarm}/shelve,
+        POST /points/{point}/accept, DELETE /points/{point}/accept,
         POST /recordings, POST /recordings/labels, DELETE /recordings/{recording}, POST /training-jobs,
         POST /training-jobs/{job}/cancel, POST /models/{model}/versions, POST /models/{model}/activate,
         POST /models/{model}/rollback, PUT /models/{model}/pins/{gateway}, DELETE /models/{model}/pins/{gateway}""",

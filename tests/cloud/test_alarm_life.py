@@ -1,7 +1,5 @@
 """One story each of an alarm, between a gateway and the cloud."""
 
-from dataclasses import replace
-
 import pytest
 from pydantic import SecretStr
 from sqlalchemy import select
@@ -13,9 +11,10 @@ from brinell_cloud.store.tables import Notification
 from brinell_edge.spool.file import Rank
 
 from clouds import Station
-from machines import record, shaken
+from machines import hissing, record, shaken
 
 HEALTHY, OUTER, INNER = (record(label) for label in ("healthy", "outer_race", "inner_race"))
+EARLY = record("outer_race", 0.3)
 
 
 @pytest.fixture
@@ -38,10 +37,6 @@ def learn(station, **how):
     for take in range(20):
         station.hear(record(take=take, **how))
     station.sync()
-
-
-def louder(recording):
-    return replace(recording, samples=1.6 * recording.samples)
 
 
 def close(cloud, finding):
@@ -70,11 +65,11 @@ def restored(cloud, path):
 
 def test_a_change_that_was_closed_as_healthy_hides_no_later_fault(cloud, station):
     learn(station)
-    live(station, louder(HEALTHY), 4)
+    live(station, hissing(HEALTHY), 4)
     closed = close(cloud, "none")
-    live(station, louder(HEALTHY), 4)
+    live(station, hissing(HEALTHY), 4)
     assert (shown(cloud), station.open_alarms()) == ([], [])
-    live(station, louder(OUTER), 20)
+    live(station, EARLY, 20)
     assert (shown(cloud), labelled(cloud)) == ([("outer_race", "plan")], {("unfamiliar", "healthy")})
     assert notified(cloud) == ["Outer race fault: p", "Unfamiliar vibration: p"]
     cloud("POST /points/p/repairs")
@@ -99,7 +94,7 @@ def test_a_closing_holds_at_its_level_and_until_the_condition_ends(cloud, statio
 
 def test_a_rise_notifies_again_and_wants_a_new_acknowledgement(cloud, station):
     learn(station)
-    live(station, OUTER, 3)
+    live(station, EARLY, 3)
     [alarm] = cloud.open_alarms()
     cloud(f"POST /alarms/{alarm['id']}/acknowledge")
     live(station, record("outer_race", 3), 3)
@@ -110,7 +105,7 @@ def test_a_rise_notifies_again_and_wants_a_new_acknowledgement(cloud, station):
 
 def test_unfamiliar_vibration_gives_way_to_its_name(cloud, station):
     learn(station)
-    live(station, louder(HEALTHY), 3)
+    live(station, hissing(HEALTHY), 3)
     live(station, OUTER, 3)
     assert [alarm["fault"] for alarm in cloud.items("/alarms", closed=False)] == ["outer_race"]
 
@@ -226,7 +221,7 @@ def test_a_baseline_that_could_not_check_the_bearing_calls_nothing_healthy_but_s
     found = live(station, usual, 1)
     assert (found.state, found.is_unchanged, cloud.items("/recordings", labelled=True)) == ("inconclusive", True, [])
     assert cloud("GET /points/p")["unchanged"]
-    live(station, louder(usual), 3)
+    live(station, hissing(usual), 3)
     assert shown(cloud) == [(None, "plan")]
     live(station, usual, 6)
     assert shown(cloud) == []

@@ -28,7 +28,7 @@ def test_its_mode_reaches_the_trend_an_alarm_and_a_label(cloud, with_rub, tmp_pa
     for take in range(20):
         station.hear(record(take=take))
     suspected = station.hear(shaken(record(), 0.7, hz=90))
-    assert (suspected.state, suspected.level, suspected.fault) == ("suspect", "watch", None)
+    assert (suspected.state, suspected.findings[0].level, suspected.fault) == ("suspect", "watch", None)
     assert station.hear(shaken(record(), 2, hz=90), 3).faults == ["rub"]
     station.sync()
 

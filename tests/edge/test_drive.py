@@ -6,7 +6,7 @@ import pytest
 
 from brinell import Recording
 from brinell_edge.job import Job
-from brinell_edge.sources.drive import DriveSpeed
+from brinell_edge.sources.drive import DriveValue
 
 from clouds import Station
 from machines import record
@@ -16,7 +16,7 @@ SECOND = Recording(np.zeros(100), 100)
 
 
 def driven(*reports):
-    drive = DriveSpeed()
+    drive = DriveValue()
     for ago, speed in reports:
         drive.report(NOW - ago, speed)
     return drive
@@ -26,7 +26,7 @@ def speeds(drive, measured_ago=None, is_burst=True, **how):
     """At the first, middle and last sample of a recording that arrives now."""
     stamp = datetime.fromtimestamp(NOW - (measured_ago or 1), UTC)
     job = Job(replace(SECOND, time=stamp), is_burst, NOW, is_dated=measured_ago is not None)
-    speed = drive.apply(job, 1, 3600, **how).recording.speed
+    speed = drive.as_speed(job, 1, 3600, **how).recording.speed
     return None if speed is None else speed[[0, 50, 99]].round(-1).tolist()
 
 
@@ -41,7 +41,7 @@ def test_a_stream_whose_clock_is_hours_off_goes_by_its_arrival():
 
 
 def test_a_retained_report_counts_once_and_never_as_a_stop():
-    drive = DriveSpeed()
+    drive = DriveValue()
     drive.report(NOW - 9000, 0, is_retained=True)
     assert speeds(drive) is None
     drive.report(NOW - 8000, 900, is_retained=True)
@@ -59,5 +59,5 @@ def test_reports_that_the_broker_held_are_not_taken_for_a_ramp_or_for_the_past()
 
 @pytest.mark.parametrize(("last", "fault"), [(1790, "outer_race"), (0, "outer_race"), (1190, None)])
 def test_the_nameplate_stands_in_only_for_a_drive_that_has_kept_to_it(last, fault, tmp_path):
-    job = driven((9000, last)).apply(Job(replace(record("outer_race"), rpm=None), True, NOW), 1, 3600)
+    job = driven((9000, last)).as_speed(Job(replace(record("outer_race"), rpm=None), True, NOW), 1, 3600)
     assert Station(tmp_path).site.judge("p", job, None).fault == fault

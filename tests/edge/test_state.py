@@ -39,9 +39,9 @@ def spooled(spool, rank):
 def test_a_point_learns_alarms_restarts_and_is_repaired(tmp_path):
     station = Station(tmp_path, cloud=NOT_ASKED)
     for hour in range(22):
-        station.hear(record("healthy" if hour < 20 else "ball", take=hour))
+        station.hear(record("healthy" if hour < 20 else "ball", 0.4, take=hour))
     station.restart()
-    found = station.hear(record("ball"))
+    found = station.hear(record("ball", 0.4))
     assert (found.baseline.departed, retained(station)["fault"]) == (True, "ball")
 
     repaired = DesiredPoint(settings=station.config.defaults, specimen=Specimen(repairs=1, since=9), captures=1)

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from brinell import Baseline, Bearing, Nameplate, Recording, diagnose
+from brinell.baseline.normal import Comparison
 from brinell.detectors.detector import Detection
-from brinell.diagnosis.baseline import Comparison
 from brinell.diagnosis.decide import Evidence, decide
 from brinell.errors import InputError
 from brinell.files.manifest import read_manifest

@@ -6,7 +6,7 @@ from brinell import Baseline, Nameplate
 from brinell.diagnosis.schema import Diagnosis, Indicators, faults_among
 from brinell.diagnosis.verdict import examine
 from brinell.diagnosis.witnesses import Witnesses
-from brinell.findings import Finding, Unchecked
+from brinell.findings import Concern, Finding, Unchecked
 from brinell.machine.place import Place
 from brinell.machine.train import Machine
 from brinell.monitor.alarms import Alarm
@@ -36,7 +36,7 @@ class Story:
         """How many such diagnoses it takes, and what then happens."""
         for number in range(1, 99):
             self.time += 1
-            self.life, events = step(self.life, Heard(point, diagnosis, self.time, **self.how))
+            self.life, events, _ = step(self.life, Heard(point, diagnosis, self.time, **self.how))
             if events:
                 return number, [(e.change, e.alarm.condition.fault or e.alarm.condition.kind) for e in events]
         return None
@@ -56,7 +56,7 @@ def test_alarms_open_late_clear_later_and_outlast_whatever_cannot_check_them(is_
         assert story.until_event(says_nothing) is None
     assert story.until_event(found("bad_signal")) == (opens, [("raised", "signal")])
     assert story.until_event(found("normal")) == (clears, [("cleared", "ball"), ("cleared", "signal")])
-    assert story.life["p"].watches == ()
+    assert not any(watch.is_active for watch in story.life["p"].watches)
 
 
 def test_each_mode_has_its_alarm_and_what_is_only_watched_has_none():
@@ -67,10 +67,11 @@ def test_each_mode_has_its_alarm_and_what_is_only_watched_has_none():
     assert story.until_event(found("fault", "gear")) == (6, [("cleared", "ball")])
 
 
-def test_lines_that_give_way_to_other_trouble_leave_no_gap():
-    story = Story()
+def test_lines_that_give_way_to_other_trouble_keep_their_alarm():
+    story, struck = Story(), [Concern(about="change", level="plan", reason="")]
     story.until_event(found("fault", "ball"))
-    assert story.until_event(found("unfamiliar", impact_hz=9)) == (6, [("cleared", "ball"), ("raised", "bearing")])
+    assert story.until_event(found("unfamiliar", impact_hz=9, concerns=struck)) is None
+    assert story.until_event(found("normal")) == (6, [("cleared", "ball")])
 
 
 def test_a_component_that_two_points_hear_has_one_alarm_at_the_higher_level():
@@ -99,4 +100,7 @@ def test_examining_and_stepping_change_nothing_that_they_are_given():
 def test_an_alarm_from_elsewhere_does_not_keep_a_point_from_ever_learning():
     alarm = Alarm(id="a" * 32, condition=CHANGE, level="plan", since=0)
     life, _ = follow(PointLife(), "p", Specimen(), [alarm], 0)
-    assert (life.open_alarms, life.may_learn) == ([alarm], True)
+    story = Story()
+    story.life = {"p": life}
+    assert (life.may_learn, story.until_event(found("inconclusive"))) == (False, None)
+    assert (story.life["p"].open_alarms, story.life["p"].may_learn) == ([alarm], True)

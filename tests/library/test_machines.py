@@ -147,7 +147,7 @@ def test_levels_follow_the_zone_and_the_baseline():
     for take in range(20):
         diagnose(record(take=take), pump, baseline=baseline, learn=True)
     cases = [
-        (record("outer_race"), baseline),
+        (record("outer_race", 0.3), baseline),
         (shaken(record("outer_race"), 8), None),
         (record("outer_race", 3), baseline),
     ]
@@ -176,7 +176,7 @@ def test_with_the_speed_alone_no_real_fault_that_the_bearing_would_name_is_norma
 def test_a_baseline_that_matches_does_not_stand_in_for_a_check(how, nameplate):
     baseline = Baseline()
     for take in range(21):
-        recording = record("outer_race", 0.02 if "sample_rate" in how else 2, take=take, **how)
+        recording = record("outer_race", 0.02 if "sample_rate" in how else 0.2, take=take, **how)
         found = diagnose(replace(recording, rpm=nameplate.bearing and 1800), nameplate, baseline=baseline, learn=True)
     assert (headline(found), found.unchecked[0].check) == ("Inconclusive, but unchanged", "bearing")
     assert "No action" not in advice(found)

@@ -63,7 +63,7 @@ def test_a_slow_sensor_can_clear_the_alarm_that_it_raised():
     life, changes = {}, []
     for velocity in [8] * 3 + [0] * 6:
         found = diagnose(slowed(shaken(record(), velocity), 20), PUMP)
-        life, events = step(life, Heard("p", found, 0))
+        life, events, _ = step(life, Heard("p", found, 0))
         changes += [(event.alarm.condition.kind, event.change) for event in events]
     assert (changes, found.iso_zone) == ([("severity", "raised"), ("severity", "cleared")], None)
 

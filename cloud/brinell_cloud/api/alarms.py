@@ -1,5 +1,6 @@
 """Alarms."""
 
+from datetime import UTC, datetime
 from typing import Any
 
 from fastapi import APIRouter
@@ -10,13 +11,19 @@ from brinell.findings import Level
 from brinell.modes import LabelFault, ModeName
 from brinell_cloud.api import schemas
 from brinell_cloud.api.parameters import Cloud, IdInPath, Limit, Offset, Operator, Viewer
-from brinell_cloud.plant import alarms
+from brinell_cloud.plant import alarms, shelving
 
 router = APIRouter(prefix="/alarms", tags=["alarms"])
 
 
 class NewComment(schemas.Body):
     text: LongText = Field(min_length=1)
+
+
+class Shelving(schemas.Body):
+    until: datetime
+    """At most a year ahead. With no zone it is in UTC."""
+    note: LongText | None = None
 
 
 class Closing(schemas.Body):
@@ -30,13 +37,16 @@ def list_alarms(
     service: Cloud,
     _: Viewer,
     closed: bool | None = None,
+    shelved: bool | None = None,
     point: Name | None = None,
     level: Level | None = None,
     fault: ModeName | None = None,
     limit: Limit = 100,
     offset: Offset = 0,
 ) -> Any:
-    return alarms.listed(service.db, limit, offset, closed=closed, point=point, level=level, fault=fault)
+    return alarms.listed(
+        service.db, limit, offset, closed=closed, shelved=shelved, point=point, level=level, fault=fault
+    )
 
 
 @router.get("/{alarm}")
@@ -58,3 +68,17 @@ def comment_on_alarm(alarm: IdInPath, body: NewComment, service: Cloud, caller: 
 def close_alarm(alarm: IdInPath, body: Closing, service: Cloud, caller: Operator) -> schemas.AlarmInFull:
     """The finding labels the recordings that show the condition. If that lasts, it is accepted at this level."""
     return schemas.AlarmInFull.of(alarms.close(service.db, alarm, body.finding, body.note or "", caller.name))
+
+
+@router.post("/{alarm}/shelve")
+def shelve_alarm(alarm: IdInPath, body: Shelving, service: Cloud, caller: Operator) -> schemas.AlarmInFull:
+    """It is quiet until then, also if it clears and comes again. A rise of its level ends that."""
+    until = body.until.replace(tzinfo=body.until.tzinfo or UTC).timestamp()
+    shelving.shelve(service.db, alarm, until, body.note or "", caller.name)
+    return schemas.AlarmInFull.of(alarms.get(service.db, alarm))
+
+
+@router.delete("/{alarm}/shelve")
+def unshelve_alarm(alarm: IdInPath, service: Cloud, caller: Operator) -> schemas.AlarmInFull:
+    shelving.unshelve(service.db, alarm, caller.name)
+    return schemas.AlarmInFull.of(alarms.get(service.db, alarm))

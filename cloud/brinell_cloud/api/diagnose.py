@@ -15,7 +15,6 @@ from brinell.models.runtime import Model
 from brinell.recording import Recording
 from brinell_cloud.api.parameters import Cloud, Viewer
 from brinell_cloud.api.uploads import Options, Upload, documented, with_upload
-from brinell_cloud.errors import NotFoundError
 from brinell_cloud.models import versions
 from brinell_cloud.plant import points
 from brinell_cloud.service import Service
@@ -28,6 +27,7 @@ class JudgedUpload:
     opened: Source | Recording
     place: Place
     diagnosis: Diagnosis
+    model: Model | None
 
 
 @router.post("/diagnose", response_model=Diagnosis, openapi_extra=documented(Options))
@@ -40,18 +40,9 @@ def judge(service: Service, options: Options, upload: Upload) -> JudgedUpload:
     """What was asked for must fit. What merely applies need not: an upload may be from another instrument."""
     point = points.get(service.db, options.point) if options.point else None
     place = options.place(point.place if point else Place())
-    model = _model(service, options, point.model if point else DEFAULT_MODEL)
+    model = versions.chosen(service, options.model, point.model if point else DEFAULT_MODEL)
     opened = upload.open(model.card.channel_names if model else None, place.nameplate.tachometer)
     asked_for = frozenset(name for name in get_args(Fitting) if getattr(options, name))
     examined = examine(opened, Witnesses(place, model, must_fit=asked_for))
     examined.diagnosis.point = options.point
-    return JudgedUpload(opened, examined.place, examined.diagnosis)
-
-
-def _model(service: Service, options: Options, usual: str | None) -> Model | None:
-    if options.model == "none":
-        return None
-    active = service.registry.rollout().active.get(options.model or usual or "")
-    if options.model and not active:
-        raise NotFoundError(f"there is no model {options.model} with an active version")
-    return versions.loaded(service, active.digest) if active else None
+    return JudgedUpload(opened, examined.place, examined.diagnosis, model)

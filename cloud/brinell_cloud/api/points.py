@@ -17,6 +17,10 @@ class Repair(schemas.Body):
     note: LongText = ""
 
 
+class Acceptance(schemas.Body):
+    note: LongText = ""
+
+
 @router.get("/points", response_model=schemas.Page[schemas.Point])
 def list_points(
     service: Cloud,
@@ -69,6 +73,18 @@ def record_repair(point: NameInPath, service: Cloud, caller: Operator, body: Rep
     return schemas.Point.of(points.record_repair(service.db, point, body.note if body else "", caller.name))
 
 
+@router.post("/points/{point}/accept")
+def accept_state(point: NameInPath, service: Cloud, caller: Operator, body: Acceptance | None = None) -> schemas.Point:
+    """Accept its present state as normal: the alarm on that change closes, and the baseline learns it."""
+    return schemas.Point.of(points.accept_state(service.db, point, body.note if body else "", caller.name))
+
+
+@router.delete("/points/{point}/accept")
+def withdraw_acceptance(point: NameInPath, service: Cloud, caller: Operator) -> schemas.Point:
+    """Go back to the baseline from before any state was accepted."""
+    return schemas.Point.of(points.withdraw_acceptance(service.db, point, caller.name))
+
+
 @router.get("/readings", response_model=schemas.Page[schemas.Reading])
 def list_readings(
     service: Cloud,
@@ -93,10 +109,17 @@ def get_trend(
 ) -> dict[str, Any]:
     """Each series' highest value in equal steps of time, as columns. `time` is in seconds since 1970.
 
-    A mode's scores stand under its name.
+    A mode's scores stand under its name, and the sizes of its findings under that name in `sizes`.
     """
     trend = readings.trend(service.db, point, *_between(since, until), buckets)
-    return {**trend.scores, "point": point, "unit": trend.unit, "time": trend.time, **trend.levels}
+    return {
+        **trend.scores,
+        "point": point,
+        "unit": trend.unit,
+        "time": trend.time,
+        **trend.levels,
+        "sizes": trend.sizes,
+    }
 
 
 def _between(since: datetime | None, until: datetime | None) -> tuple[float, float]:

@@ -8,15 +8,18 @@ from fastapi.responses import FileResponse, StreamingResponse
 from pydantic import Field
 from starlette.background import BackgroundTask
 
+from brinell.diagnosis.schema import Diagnosis
 from brinell.fields import Id, Name, Text
 from brinell.files.read import Source
-from brinell.measure.speed import as_judged
+from brinell.measure.speed import as_judged, is_speed_reported
 from brinell.modes import LabelFault
+from brinell.recording import Recording
 from brinell_cloud.api import schemas
 from brinell_cloud.api.diagnose import JudgedUpload, judge
 from brinell_cloud.api.parameters import Cloud, IdInPath, Limit, Offset, Operator, Viewer
 from brinell_cloud.api.uploads import Options, Upload, documented, with_upload
-from brinell_cloud.plant import labels, recordings
+from brinell_cloud.models import versions
+from brinell_cloud.plant import labels, points, recordings, routes
 from brinell_cloud.plant.export import export_labelled
 
 router = APIRouter(prefix="/recordings", tags=["recordings"])
@@ -39,17 +42,26 @@ class Labelling(schemas.Body):
 
 @router.post("", status_code=201, response_model=schemas.Recording, openapi_extra=documented(NewRecording))
 async def add_recording(request: Request, service: Cloud, caller: Operator) -> Any:
-    """Diagnose a recording and keep it, with its label if one is given."""
+    """Diagnose a recording and keep it, with its label if one is given.
+
+    With a `time`, for a `point` that has no gateway, it makes a reading and alarms as a gateway's recording does.
+    """
 
     def add(options: NewRecording, upload: Upload) -> Any:
-        kept = _kept_part(judge(service, options, upload))
+        judged = judge(service, options, upload)
+        measured, found = _kept_part(judged)
+        kept = recordings.Judged(as_judged(measured, judged.place), judged.place, found)
         origin = recordings.Origin("upload", options.point, upload.file_name, options.specimen, options.condition)
-        return recordings.add(service, kept, origin, options.label, options.fault, caller.name)
+        given = recordings.Labelling(options.label, options.fault, caller.name)
+        if options.point and measured.time and routes.is_on_a_route(service.db, options.point):
+            is_reported = is_speed_reported(measured, judged.place)
+            return routes.add(service, routes.Upload(kept, origin, given, is_reported), judged.model)
+        return recordings.add(service, kept, origin, given)
 
     return await with_upload(request, NewRecording, add)
 
 
-def _kept_part(judged: JudgedUpload) -> recordings.Judged:
+def _kept_part(judged: JudgedUpload) -> tuple[Recording, Diagnosis]:
     """A stored recording has no gap in time, so of a file with gaps it is the part that the verdict describes."""
     opened, found = judged.opened, judged.diagnosis
     if isinstance(opened, Source):
@@ -60,7 +72,7 @@ def _kept_part(judged: JudgedUpload) -> recordings.Judged:
             stretch = (max(begins - start / rate, 0), ends - start / rate)
             found = found.model_copy(update={"stretch": stretch, "reasons": [*found.reasons, remark]})
         opened = opened.read(start, stop)
-    return recordings.Judged(as_judged(opened, judged.place), judged.place, found)
+    return opened, found
 
 
 @router.get("", response_model=schemas.Page[schemas.Recording])
@@ -115,4 +127,6 @@ def get_samples(recording: IdInPath, service: Cloud, _: Viewer) -> FileResponse:
 
 @router.delete("/{recording}", status_code=204)
 def delete_recording(recording: IdInPath, service: Cloud, caller: Operator) -> None:
-    recordings.delete(service, recording, caller.name)
+    """A point that lives on dated uploads is then judged as if it had never had this one."""
+    if point := recordings.delete(service, recording, caller.name):
+        routes.retrace(service, point, versions.chosen(service, None, points.get(service.db, point).model))

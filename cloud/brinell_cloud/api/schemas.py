@@ -59,9 +59,11 @@ class Point(_Answer):
     iso_zone: Zone | None
     last_seen: datetime | None
     repairs: int
+    accepted: datetime | None
+    """When its state was last accepted as normal."""
     retired: datetime | None
     open_alarms: list[str]
-    """Their kinds."""
+    """The kinds of those that are not shelved."""
     diagnosis: Diagnosis | None = None
 
     @classmethod
@@ -118,6 +120,8 @@ class Alarm(_Answer):
     closed: datetime | None
     closed_by: str | None
     finding: str | None
+    shelved_until: datetime | None
+    shelved_by: str | None
 
 
 class AlarmInFull(Alarm):

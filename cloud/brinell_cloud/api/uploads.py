@@ -5,6 +5,7 @@ import tempfile
 import tomllib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from datetime import datetime
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -57,6 +58,11 @@ class Options(Body):
     machine: str | None = Field(None, max_length=50_000)
     """The text of a `machine.toml`."""
     shaft: ShaftName | None = None
+    time: datetime | None = None
+    """When it was measured. With no zone it is in UTC."""
+    load: float | None = None
+    temperature: float | None = None
+    """In °C."""
     point: Name | None = None
     """Its settings fill in what is not given."""
     model: Name | None = None
@@ -64,7 +70,7 @@ class Options(Body):
 
     def place(self, known: Place) -> Place:
         """``known``, overlaid with what is given."""
-        names = Nameplate.model_fields.keys() - {"rpm", "rpm_range"}  # `rpm` goes with the recording.
+        names = (Nameplate.model_fields.keys() & Options.model_fields.keys()) - {"rpm"}  # That goes with the recording.
         given = {name: value for name in names if (value := getattr(self, name)) is not None}
         if self.rpm_low or self.rpm_high:
             given |= {"rpm": None, "rpm_range": (self.rpm_low, self.rpm_high)}
@@ -73,6 +79,14 @@ class Options(Body):
         if self.shaft or self.machine:
             place.require_shaft("the shaft parameter")
         return place
+
+    def facts(self) -> dict[str, Any]:
+        """Those that are given of the recording's own time and process values."""
+        time = samples.to_time(self.time)
+        if self.time and not time:
+            raise InputError("the time must be a date from 2001 to 2099")
+        given = {"time": time, "load": self.load, "temperature": self.temperature}
+        return {name: value for name, value in given.items() if value is not None}
 
     def _machine(self) -> Machine:
         try:
@@ -144,6 +158,7 @@ def _from_message[Asked: Options](schema: type[Asked], query: dict[str, Any], bo
     if options.channels:
         raise InputError("channels applies to files; in a message, send only the axes that are wanted")
     changes = {name: value for name in ("sample_rate", "unit", "rpm") if (value := getattr(options, name)) is not None}
+    changes |= options.facts()
 
     def opened(_likely_channels: list[str] | None, tachometer: str | None) -> Recording:
         if not options.scale:
@@ -166,7 +181,8 @@ def _from_file(options: Options, path: Path, wording: Wording) -> Upload:
             likely_channels=likely_channels,
             tachometer=options.tachometer,
             likely_tachometer=tachometer,
-        ).worded(wording)
+        )
+        source = replace(source.worded(wording), **options.facts())
         return source if options.rpm is None else replace(source, rpm=options.rpm, speed=None)
 
     return Upload(opened, path.name)

@@ -11,16 +11,17 @@ from typing import Annotated, Any, get_args
 
 from fastapi import APIRouter, Query, Request, Response
 
+from brinell.diagnosis.outlook import outlook
 from brinell.fields import END_OF_TIME, Text
 from brinell.machine.catalogue import entries
 from brinell.machine.zones import MachineClass
 from brinell.report.figures import Figure, evidence
 from brinell.report.pages import ASSETS
 from brinell.report.scores import confusion_figure, search_figure
+from brinell.report.trends import Mark, trend_figures
 from brinell_cloud.access import audit, tokens
 from brinell_cloud.api.parameters import Admin, Cloud, IdInPath, NameInPath, Offset, VersionInPath, Viewer
 from brinell_cloud.console.rendering import render
-from brinell_cloud.console.trends import trend_figures
 from brinell_cloud.errors import NotFoundError
 from brinell_cloud.jobs import records
 from brinell_cloud.models import versions
@@ -32,7 +33,7 @@ from brinell_cloud.training.recipes import RECIPES
 router = APIRouter()
 PAGE = 50
 _POINTS_ON_A_PAGE, _SPARKLINE_READINGS = 250, 30
-_ALL = 10_000
+_USUAL_DAYS, _ALL = 30, 10_000
 _STATIC = ASSETS | {
     name: files("brinell_cloud.console") / "static" / name for name in ("console.css", "console.js", "icon.svg")
 }
@@ -83,10 +84,14 @@ def plant_page(
 
 @router.get("/points/{point}")
 def point_page(
-    point: NameInPath, request: Request, service: Cloud, _: Viewer, days: Annotated[int, Query(ge=1, le=10_000)] = 30
+    point: NameInPath, request: Request, service: Cloud, _: Viewer, days: Annotated[int, Query(ge=0, le=_ALL)] = 0
 ) -> Response:
     row, history = points.get(service.db, point), alarms.listed(service.db, 20, 0, point=point).items
-    trend = readings.trend(service.db, point, time.time() - days * 86_400, END_OF_TIME, 400)
+    # A route's visits are weeks apart, and may have been uploaded long after.
+    days = days or (_USUAL_DAYS if row.gateway else _ALL)
+    since = time.time() - days * 86_400
+    trend = readings.trend(service.db, point, since, END_OF_TIME, 400)
+    marks = [Mark(alarm.raised, alarm.condition.title) for alarm in history if alarm.raised >= since]
     return render(
         request,
         "point",
@@ -94,7 +99,7 @@ def point_page(
         found=row.diagnosis,
         alarms=history,
         days=days,
-        trends=trend_figures(row, trend, history),
+        trends=trend_figures(trend, row.place, row.diagnosis, marks, "Local time"),
         stored=recordings.listed(service.db, 12, 0, point=point).items,
         models=versions.listed(service.db, _ALL, 0).items,
         **_choices(),
@@ -114,22 +119,30 @@ def point_evidence(
 
 
 @router.get("/alarms")
-def alarms_page(request: Request, service: Cloud, _: Viewer, closed: bool = False, offset: Offset = 0) -> Response:
-    found = alarms.listed(service.db, PAGE, offset, closed=closed)
+def alarms_page(
+    request: Request, service: Cloud, _: Viewer, closed: bool = False, shelved: bool = False, offset: Offset = 0
+) -> Response:
+    found = alarms.listed(service.db, PAGE, offset, closed=closed, shelved=None if closed else shelved)
     places = points.by_id(service.db, (alarm.point for alarm in found.items))
-    return render(request, "alarms", found=found, points=places, closed=closed, offset=offset, size=PAGE)
+    return render(
+        request, "alarms", found=found, points=places, closed=closed, shelved=shelved, offset=offset, size=PAGE
+    )
 
 
 @router.get("/alarms/{alarm}")
 def alarm_page(alarm: IdInPath, request: Request, service: Cloud, _: Viewer) -> Response:
     found, showing = alarms.get(service.db, alarm), alarms.recordings_that_show(service.db, alarm)
+    point = points.get(service.db, found.alarm.point) if found.alarm.point else None
+    latest = point.diagnosis if point and found.alarm.ended is None else None
+    trouble = found.alarm.condition.trouble(latest) if latest else None
     return render(
         request,
         "alarm",
+        outlook=outlook(trouble, latest.time) if trouble and latest else None,
         alarm=found.alarm,
         comments=found.comments,
         showing=len(showing),
-        point=found.alarm.point and points.get(service.db, found.alarm.point),
+        point=point,
         shown=_shown(service, recordings.get(service.db, showing[-1]) if showing else None),
     )
 

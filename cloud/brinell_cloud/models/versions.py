@@ -14,7 +14,7 @@ from brinell.models import runtime
 from brinell.models.bundle import Bundle
 from brinell.storage import write_atomically
 from brinell_cloud.access import audit
-from brinell_cloud.errors import ConflictError
+from brinell_cloud.errors import ConflictError, NotFoundError
 from brinell_cloud.service import Service
 from brinell_cloud.store.database import Database
 from brinell_cloud.store.documents import Card, Comparison, VersionSettings
@@ -161,3 +161,13 @@ def _flat(row: Version, active: int | None) -> VersionState:
         name: getattr(row, name) for name in VersionState.model_fields.keys() - Card.model_fields.keys() - {"active"}
     }
     return VersionState(**dict(row.card), **own, active=row.version == active)
+
+
+def chosen(service: Service, asked: str | None, usual: str | None) -> runtime.Model | None:
+    """The active version of the model that is ``asked`` for, or else of the ``usual`` one if it has any."""
+    if asked == "none":
+        return None
+    active = service.registry.rollout().active.get(asked or usual or "")
+    if asked and not active:
+        raise NotFoundError(f"there is no model {asked} with an active version")
+    return loaded(service, active.digest) if active else None

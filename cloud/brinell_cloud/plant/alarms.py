@@ -32,11 +32,13 @@ def listed(
     offset: int,
     *,
     closed: bool | None = None,
+    shelved: bool | None = None,
     point: str | None = None,
     level: Level | None = None,
     fault: str | None = None,
 ) -> Page[Alarm]:
     query = select(Alarm).where(*is_set(Alarm.closed, closed), *matching(Alarm, point=point, level=level, fault=fault))
+    query = query.where(*is_set(Alarm.shelved_until, shelved))
     with db.read() as session:
         return page(session, query.order_by(Alarm.raised.desc(), Alarm.id), limit, offset)
 
@@ -68,7 +70,7 @@ def acknowledge(db: Database, alarm: str, actor: str) -> AlarmInFull:
 
 def comment(db: Database, alarm: str, text: str, actor: str) -> AlarmInFull:
     with db.write() as session:
-        _comment(session, one(session, Alarm, alarm), text, actor)
+        add_comment(session, one(session, Alarm, alarm), text, actor)
     return get(db, alarm)
 
 
@@ -79,8 +81,9 @@ def close(db: Database, alarm: str, finding: str, note: str, actor: str) -> Alar
         if row.closed:
             raise ConflictError("the alarm is closed already; its recordings can still be relabelled")
         row.closed, row.closed_by, row.finding = time.time(), actor, finding
+        row.shelved_until = row.shelved_by = None
         if note:
-            _comment(session, row, note, actor)
+            add_comment(session, row, note, actor)
         audit.record(session, actor, "alarm.close", alarm, finding=finding)
         evidence.label_with_finding(session, row)
         if row.point and row.ended is None:
@@ -88,5 +91,5 @@ def close(db: Database, alarm: str, finding: str, note: str, actor: str) -> Alar
     return get(db, alarm)
 
 
-def _comment(session: Session, alarm: Alarm, text: str, actor: str) -> None:
+def add_comment(session: Session, alarm: Alarm, text: str, actor: str) -> None:
     session.add(Comment(id=uuid4().hex, alarm=alarm.id, time=time.time(), author=actor, text=text))

@@ -60,8 +60,7 @@ def _live_alarms(session: Session, gateway: str) -> defaultdict[str | None, list
     query = select(Alarm).join(Point).where(Point.gateway == gateway, Alarm.ended.is_(None), Alarm.kind != "silence")
     known = defaultdict(list)
     for row in session.scalars(query.order_by(Alarm.id)):
-        told = {"id": row.id, "condition": row.condition, "level": row.level, "since": row.raised, "reason": row.reason}
-        known[row.point].append(alarms.Alarm(**told, is_closed=row.closed is not None))
+        known[row.point].append(row.as_told)
     return known
 
 
@@ -71,6 +70,7 @@ def _orders(point: Point, known: list[alarms.Alarm]) -> DesiredPoint:
         machine_id=point.machine_id,
         description=point.place.machine,
         specimen=point.specimen,
+        accepted=point.accepted,
         captures=point.captures,
         alarms=known,
     )

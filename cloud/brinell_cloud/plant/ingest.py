@@ -14,7 +14,7 @@ from brinell.messages import samples
 from brinell.messages.desired import PROTOCOL
 from brinell.messages.speed import with_profile
 from brinell.messages.uplink import Batch, Latest, Receipt, Waveform
-from brinell_cloud.plant import alarm_life, evidence, labels, protocol1, readings, recordings
+from brinell_cloud.plant import alarm_life, evidence, labels, points, protocol1, readings, recordings
 from brinell_cloud.plant.claims import claim
 from brinell_cloud.plant.reconcile import reconcile
 from brinell_cloud.service import Service
@@ -86,12 +86,7 @@ def _store_latest(session: Session, latest: dict[str, Latest], now: float) -> No
     changes = [
         {
             "id": point,
-            "diagnosis": news.diagnosis,
-            "last_state": news.diagnosis.state,
-            "last_zone": news.diagnosis.iso_zone,
-            "fault": news.diagnosis.fault,
-            "level": news.diagnosis.level,
-            "unchanged": news.diagnosis.is_unchanged,
+            **points.as_last_heard(news.diagnosis),
             "last_seen": max(now - news.age, 0),
             "silent_at": max(now - news.age + max(MISSED * news.every, LEAST_SILENCE), 0),
         }

@@ -13,7 +13,9 @@ from brinell_cloud.store.tables import Alarm, Point
 
 
 class Ledger:
-    def __init__(self, session: Session, settings: Settings, gateway: str, points: Collection[str], now: float) -> None:
+    def __init__(
+        self, session: Session, settings: Settings, gateway: str | None, points: Collection[str], now: float
+    ) -> None:
         self.session, self.now, self._settings, self._gateway = session, now, settings, gateway
         self._rows: defaultdict[str | None, list[Alarm]] = defaultdict(list)
         for row in alarm_life.live(session, Alarm.point.in_(points)):
@@ -33,7 +35,8 @@ class Ledger:
 
     def rise(self, row: Alarm, told: alarms.Alarm) -> None:
         row.level, row.reason = told.level, told.reason
-        row.acknowledged = row.acknowledged_by = None  # That was for a lesser alarm.
+        row.acknowledged = row.acknowledged_by = None  # That was for a lesser alarm, and so was a shelving.
+        row.shelved_until = row.shelved_by = None
         alarm_life.notify(self.session, self._settings, row)
         self._has_changed = True
 

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict
 from sqlalchemy import ColumnElement, Select, case, delete, func, select
 from sqlalchemy.orm import Session, selectinload, undefer
 
-from brinell.diagnosis.schema import WORST_FIRST
+from brinell.diagnosis.schema import WORST_FIRST, Diagnosis
 from brinell.errors import validated
 from brinell.fields import Id, Name
 from brinell.findings import LEVELS
@@ -65,6 +65,7 @@ def listed(db: Database, limit: int, offset: int, choice: Choice) -> Page[Point]
     now = time.time()
     urgency = case({level: rank for rank, level in enumerate(LEVELS, 1)}, value=Alarm.level)
     alarmed = select(func.max(urgency)).where(Alarm.point == Point.id, Alarm.ended.is_(None), Alarm.closed.is_(None))
+    alarmed = alarmed.where(Alarm.shelved_until.is_(None))
     order = (
         func.coalesce(alarmed.scalar_subquery(), 0).desc(),
         case({state: rank for rank, state in enumerate(STATES)}, value=_state(now)),
@@ -142,11 +143,50 @@ def record_repair(db: Database, point: str, note: str, actor: str) -> Point:
     return get(db, point)
 
 
+def accept_state(db: Database, point: str, note: str, actor: str) -> Point:
+    """The point learns its present state as normal. Alarms on a mode, a zone or a limit stay."""
+    with db.change() as session:
+        row, now = _in_service(session, point), time.time()
+        row.accepted = max(now, (row.accepted or 0) + _MOMENT)
+        for alarm in alarm_life.live(session, Alarm.point == point, Alarm.closed.is_(None)):
+            if alarm.condition.is_against_the_baseline:  # Whoever follows the point ends it, once it has heard.
+                alarm.closed, alarm.closed_by, alarm.shelved_until = now, actor, None
+        touch(session, row.gateway)
+        audit.record(session, actor, "point.accept", point, note=note)
+    return get(db, point)
+
+
+def withdraw_acceptance(db: Database, point: str, actor: str) -> Point:
+    """The point goes back to the baseline that it had before any state was accepted."""
+    with db.change() as session:
+        row = _in_service(session, point)
+        if row.accepted:
+            row.accepted = None
+            for alarm in alarm_life.live(session, Alarm.point == point, Alarm.closed.is_not(None)):
+                if alarm.condition.is_against_the_baseline:
+                    alarm_life.end(alarm, time.time())
+            touch(session, row.gateway)
+            audit.record(session, actor, "point.withdraw_acceptance", point)
+    return get(db, point)
+
+
 def begin_specimen(session: Session, point: Point, specimen: Specimen, now: float) -> None:
-    point.repairs, point.repaired = specimen.repairs, specimen.since
+    point.repairs, point.repaired, point.accepted = specimen.repairs, specimen.since, None
     for alarm in alarm_life.live(session, Alarm.point == point.id, Alarm.kind != "silence"):
         alarm_life.end(alarm, now)
     touch(session, point.gateway)
+
+
+def as_last_heard(found: Diagnosis) -> dict[str, object]:
+    """By the attributes of a point's row."""
+    return {
+        "diagnosis": found,
+        "last_state": found.state,
+        "last_zone": found.iso_zone,
+        "fault": found.fault,
+        "level": found.level,
+        "unchanged": found.is_unchanged,
+    }
 
 
 def settle(point: Point, settings: PointSettings, machine: Machine | None) -> None:

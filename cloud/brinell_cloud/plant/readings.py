@@ -1,7 +1,6 @@
 """Readings, one by one or as a trend."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
 from itertools import chain
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -14,27 +13,17 @@ from sqlalchemy.orm import Session
 from brinell.detectors import DETECTORS
 from brinell.messages.protocol1 import AnyReading
 from brinell.monitor.readings import AxisLevels
+from brinell.report.trends import Series, Trend
 from brinell.units import SCALES
 from brinell_cloud.store.database import Database
 from brinell_cloud.store.queries import Page, one, page
 from brinell_cloud.store.tables import Point, Reading
 
-LEVELS = ("rms", "peak", "kurtosis", "velocity_rms", "rpm")
+LEVELS = ("rms", "peak", "kurtosis", "velocity_rms", "rpm", "load", "temperature")
 _PLAIN = ("point", "time", "id", "state", "diagnoses", "fault", "level", "unit", "iso_zone", *LEVELS)
-_COLUMNS = (*_PLAIN, "received", "scores", "axes")
+_COLUMNS = (*_PLAIN, "received", "scores", "axes", "sizes")
 _PLACES, _ROWS_AT_ONCE = f"({', '.join('?' * len(_COLUMNS))})", 500
 _plain_values, _axes_json = attrgetter(*_PLAIN), TypeAdapter(list[AxisLevels]).serializer.to_json
-
-Series = Sequence[float | None]
-
-
-@dataclass(frozen=True)
-class Trend:
-    unit: str | None
-    time: Sequence[float]
-    levels: dict[str, Series]
-    scores: dict[str, Series]
-    """By mode."""
 
 
 class Packed(NamedTuple):
@@ -46,7 +35,8 @@ class Packed(NamedTuple):
 
 def pack(reading: AnyReading, received: float) -> Packed:
     scores, axes = to_json(reading.all_scores), _axes_json(reading.axes, exclude_none=True)
-    return Packed(reading.point, (*_plain_values(reading), received, scores.decode(), axes.decode()))
+    sizes = to_json(reading.sizes).decode() if reading.sizes else None
+    return Packed(reading.point, (*_plain_values(reading), received, scores.decode(), axes.decode(), sizes))
 
 
 def store(session: Session, batch: list[Packed]) -> None:
@@ -78,7 +68,11 @@ def listed(db: Database, point: str, since: float, until: float, limit: int, off
 
 def recent_levels(db: Database, points: Collection[str], count: int) -> dict[str, list[float]]:
     """Each point's last RMS values, oldest first. They come as one text for each point, which is far quicker."""
-    own = select(Reading.rms).where(Reading.point == Point.id).correlate(Point)
+    own = (
+        select(func.coalesce(Reading.rms, Reading.velocity_rms).label("rms"))
+        .where(Reading.point == Point.id)
+        .correlate(Point)
+    )
     last = own.order_by(Reading.time.desc()).limit(count).subquery()
     joined = select(func.aggregate_strings(cast(last.c.rms, String), " ")).scalar_subquery()
     with db.read() as session:
@@ -97,16 +91,21 @@ def trend(db: Database, point: str, since: float, until: float, buckets: int) ->
         last, unit, reported = (newest.time, newest.unit, newest.scores) if newest else (0, None, {})
         modes = list(dict.fromkeys([*(mode for detector in DETECTORS for mode in detector.modes), *reported]))
         values = [*(_level(name, unit) for name in LEVELS), *(Reading.scores[mode].as_float() for mode in modes)]
+        values += [_in_unit(Reading.sizes[mode].as_float(), unit) for mode in modes]
         bucket = func.round((Reading.time - first) / (max(last - first, 1e-3) / (buckets - 1))).label("bucket")
         query = select(bucket, func.min(Reading.time), *(func.max(value, type_=Double) for value in values))
         rows = session.connection().execute(query.where(*within).group_by("bucket").order_by("bucket")).all()
     _, times, *series = zip(*rows, strict=True) if rows else [()] * (2 + len(values))
-    levels, scores = series[: len(LEVELS)], series[len(LEVELS) :]
-    return Trend(unit, times, dict(zip(LEVELS, levels, strict=True)), dict(zip(modes, scores, strict=True)))
+    columns: Iterator[Series] = iter(series)
+    return Trend(unit, times, *({name: next(columns) for name in names} for names in (LEVELS, modes, modes)))
 
 
 def _level(name: str, unit: str | None) -> Any:
     column = getattr(Reading, name)
-    if not unit or name not in ("rms", "peak"):
-        return column
-    return column * case({other: scale / SCALES[unit] for other, scale in SCALES.items()}, value=Reading.unit)
+    return _in_unit(column, unit) if name in ("rms", "peak") else column
+
+
+def _in_unit(value: Any, unit: str | None) -> Any:
+    if not unit:
+        return value
+    return value * case({other: scale / SCALES[unit] for other, scale in SCALES.items()}, value=Reading.unit)

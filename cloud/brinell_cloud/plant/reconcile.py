@@ -40,12 +40,12 @@ def reconcile(session: Session, settings: Settings, gateway: str, claims: Claims
         if not (point := points.get(event.point)) or point.retired:
             continue
         if isinstance(event, AlarmEvent):
-            _take_event(ledger, point, event, is_current=is_current(point, event.specimen))
+            take_event(ledger, point, event, is_current=is_current(point, event.specimen))
         else:
             protocol1.take_event(ledger, point, event, is_own=point.id in claims.own)
     for name, stated in standing.items():
         if is_current(points[name], stated.specimen):
-            _take_standing(ledger, points[name], stated)
+            take_standing(ledger, points[name], stated)
     ledger.finish()
 
 
@@ -58,7 +58,7 @@ def _take_lost_repair(session: Session, point: Point, stated: Specimen, now: flo
         touch(session, point.gateway)
 
 
-def _take_event(ledger: Ledger, point: Point, event: AlarmEvent, *, is_current: bool) -> None:
+def take_event(ledger: Ledger, point: Point, event: AlarmEvent, *, is_current: bool) -> None:
     row = ledger.session.get(Alarm, event.alarm.id)
     if row and row.point != point.id:
         return
@@ -75,7 +75,7 @@ def _take_event(ledger: Ledger, point: Point, event: AlarmEvent, *, is_current: 
             alarm_life.dismiss(row, ledger.now)
 
 
-def _take_standing(ledger: Ledger, point: Point, standing: Standing) -> None:
+def take_standing(ledger: Ledger, point: Point, standing: Standing) -> None:
     for row in ledger.live(point):
         if row.id in standing.ended:
             ledger.end(row, ledger.now)

@@ -22,7 +22,7 @@ from brinell_cloud.plant.labels import set_label
 from brinell_cloud.service import Service
 from brinell_cloud.store.database import Database
 from brinell_cloud.store.queries import Page, insert_once, is_set, matching, one, page
-from brinell_cloud.store.tables import Evidence, Recording
+from brinell_cloud.store.tables import Evidence, Reading, Recording, Visit
 
 IN_FULL = [undefer("*")]
 
@@ -43,6 +43,15 @@ class Origin:
     name: str | None = None
     specimen: str | None = None
     condition: str | None = None
+
+
+@dataclass(frozen=True)
+class Labelling:
+    """What an upload comes with, and from whom."""
+
+    label: str | None
+    fault: str | None
+    actor: str
 
 
 def store(service: Service, session: Session, key: str, judged: Judged, origin: Origin) -> bool:
@@ -75,22 +84,30 @@ def store(service: Service, session: Session, key: str, judged: Judged, origin: 
     return is_new
 
 
-def add(
-    service: Service, judged: Judged, origin: Origin, label: str | None, fault: str | None, actor: str
-) -> Recording:
-    """An upload. The same samples are kept once, or they could fall on both sides of a split."""
-    key = hashlib.sha256(np.ascontiguousarray(judged.recording.samples, np.float64).data).hexdigest()[:32]
+def add(service: Service, judged: Judged, origin: Origin, given: Labelling) -> Recording:
+    """An upload."""
     with service.db.write() as session:
-        if store(service, session, key, judged, origin):
-            audit.record(session, actor, "recording.add", key, name=origin.name)
-        elif differing := _difference(one(session, Recording, key), judged, origin, label):
-            raise ConflictError(
-                f"these samples are stored already, as recording {key}, with another {differing}; "
-                "relabel or delete that one"
-            )
-        if label:
-            set_label(session, [Recording.id == key, Recording.label.is_(None)], label, fault, actor)
+        key = keep(service, session, judged, origin, given)
     return get(service.db, key)
+
+
+def key_of(recording: library.Recording) -> str:
+    return hashlib.sha256(np.ascontiguousarray(recording.samples, np.float64).data).hexdigest()[:32]
+
+
+def keep(service: Service, session: Session, judged: Judged, origin: Origin, given: Labelling) -> str:
+    """The same samples are kept once, or they could fall on both sides of a split."""
+    key = key_of(judged.recording)
+    if store(service, session, key, judged, origin):
+        audit.record(session, given.actor, "recording.add", key, name=origin.name)
+    elif differing := _difference(one(session, Recording, key), judged, origin, given.label):
+        raise ConflictError(
+            f"these samples are stored already, as recording {key}, with another {differing}; "
+            "relabel or delete that one"
+        )
+    if given.label:
+        set_label(session, [Recording.id == key, Recording.label.is_(None)], given.label, given.fault, given.actor)
+    return key
 
 
 def listed(
@@ -131,18 +148,30 @@ def load(service: Service, row: Recording) -> library.Recording:
     return with_profile(library.Recording(samples, row.sample_rate, tuple(row.channels), row.unit, row.rpm), row.speed)
 
 
+def as_judged_once(service: Service, recording: str) -> Judged:
+    row = get(service.db, recording)
+    return Judged(load(service, row), place_of(row), row.diagnosis or Diagnosis(state="inconclusive"))
+
+
 def place_of(row: Recording) -> Place:
     """As it was judged. Release 0.1.0 kept only the bearing and the class."""
     return row.place or Place(nameplate=Nameplate(bearing=row.bearing, machine_class=row.machine_class))
 
 
-def delete(service: Service, recording: str, actor: str) -> None:
-    with service.db.write() as session:
+def delete(service: Service, recording: str, actor: str) -> str | None:
+    """Returns the point whose history it was part of, if any."""
+    with service.db.change() as session:
         row = one(session, Recording, recording)
+        visits = session.scalars(select(Visit).filter_by(recording=recording)).all()
+        for visit in visits:
+            session.execute(sqlalchemy.delete(Reading).filter_by(point=visit.point, time=visit.time, id=visit.reading))
+        visited = visits[0].point if visits else None
+        session.execute(sqlalchemy.delete(Visit).filter_by(recording=recording))
         session.execute(sqlalchemy.delete(Evidence).filter_by(recording=recording))
         session.delete(row)
         audit.record(session, actor, "recording.delete", recording, label=row.label)
     service.waveform_path(recording).unlink(missing_ok=True)
+    return visited
 
 
 def _difference(stored: Recording, judged: Judged, origin: Origin, label: str | None) -> str | None:

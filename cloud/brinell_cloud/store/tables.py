@@ -20,6 +20,7 @@ from sqlalchemy.dialects.postgresql import JSONB
 from sqlalchemy.orm import DeclarativeBase, Mapped, column_property, mapped_column, relationship
 
 from brinell.diagnosis.schema import Diagnosis, State
+from brinell.fields import derived_number
 from brinell.findings import Level
 from brinell.machine import train
 from brinell.machine.nameplate import Nameplate
@@ -27,8 +28,9 @@ from brinell.machine.place import Place
 from brinell.machine.zones import Zone
 from brinell.messages.desired import PROTOCOL, PointSettings
 from brinell.messages.uplink import GatewayStatus
+from brinell.monitor import alarms
 from brinell.monitor.conditions import AlarmKind, Condition
-from brinell.monitor.life import Specimen
+from brinell.monitor.life import PointLife, Specimen
 from brinell.monitor.readings import AxisLevels
 from brinell.units import Unit
 from brinell_cloud.store.documents import Card, Comparison, Document, JobProgress, JobRequest, VersionSettings
@@ -136,6 +138,8 @@ class Point(Row):
     model: Mapped[str | None]
     repairs: Mapped[int] = mapped_column(default=0)
     repaired: Mapped[float | None]
+    # When a person last accepted its state as normal.
+    accepted: Mapped[float | None]
     captures: Mapped[int] = mapped_column(default=0)
     retired: Mapped[float | None]
     # As last heard.
@@ -147,10 +151,13 @@ class Point(Row):
     last_seen: Mapped[float | None]
     silent_at: Mapped[float | None]
     diagnosis: Mapped[Diagnosis | None] = mapped_column(Document(Diagnosis), deferred=True)
+    # What a gateway would remember, for a point that lives on dated uploads.
+    life: Mapped[PointLife | None] = mapped_column(Document(PointLife), deferred=True)
 
     machine: Mapped[Machine | None] = relationship(lazy="selectin")
     open_alarms: Mapped[list[Alarm]] = relationship(
-        primaryjoin="and_(Alarm.point == Point.id, Alarm.ended.is_(None), Alarm.closed.is_(None))",
+        primaryjoin="and_(Alarm.point == Point.id, Alarm.ended.is_(None), Alarm.closed.is_(None), "
+        "Alarm.shelved_until.is_(None))",
         order_by="Alarm.raised",
         viewonly=True,
     )
@@ -204,7 +211,10 @@ class Reading(Row):
     peak: Mapped[float | None]
     kurtosis: Mapped[float | None]
     velocity_rms: Mapped[float | None]
+    load: Mapped[float | None]
+    temperature: Mapped[float | None]
     received: Mapped[float | None]
+    sizes: Mapped[dict[str, float] | None] = mapped_column(JSON().with_variant(JSONB(), "postgresql"))
     scores: Mapped[dict[str, float]] = mapped_column(JSON().with_variant(JSONB(), "postgresql"))
     axes: Mapped[list[AxisLevels]] = mapped_column(Document(list[AxisLevels]))
 
@@ -237,6 +247,9 @@ class Alarm(Row):
     closed: Mapped[float | None] = mapped_column(index=True)
     closed_by: Mapped[str | None] = _person()
     finding: Mapped[str | None]
+    # Null again once that time has come.
+    shelved_until: Mapped[float | None] = mapped_column(index=True)
+    shelved_by: Mapped[str | None] = _person()
 
     @property
     def condition(self) -> Condition:
@@ -245,6 +258,19 @@ class Alarm(Row):
     @condition.setter
     def condition(self, new: Condition) -> None:
         self.kind, self.component, self.fault, self.condition_key = new.kind, new.component, new.fault, new.key
+
+    @property
+    def as_told(self) -> alarms.Alarm:
+        """To whoever follows its point."""
+        return alarms.Alarm(
+            id=self.id,
+            condition=self.condition,
+            level=self.level,
+            since=self.raised,
+            reason=self.reason,
+            is_closed=self.closed is not None,
+            shelved_until=self.shelved_until,
+        )
 
 
 class Comment(Row):
@@ -295,6 +321,24 @@ class Recording(Row):
     alarm: Mapped[str | None] = column_property(
         select(func.min(Evidence.alarm)).where(Evidence.recording == id).correlate_except(Evidence).scalar_subquery()
     )
+
+
+class Visit(Row):
+    """An upload that stands for a point with no gateway at one time."""
+
+    __tablename__ = "visits"
+    point: Mapped[str] = mapped_column(ForeignKey("points.id"), primary_key=True)
+    time: Mapped[float] = mapped_column(primary_key=True)
+    recording: Mapped[str] = mapped_column(ForeignKey("recordings.id"), primary_key=True, index=True)
+    # Only if it came with the recording. The stored one may be the nominal speed.
+    rpm: Mapped[float | None]
+    load: Mapped[float | None]
+    temperature: Mapped[float | None]
+
+    @property
+    def reading(self) -> int:
+        """The id of the one that it made."""
+        return derived_number(self.point, self.recording, self.time)
 
 
 class Model(Row):

@@ -13,6 +13,7 @@ from brinell.cli.main import new_app, printable
 from brinell.errors import InputError
 from brinell.logs import log_to_stderr
 from brinell.models.runtime import load_model
+from brinell.recording import OverallValues, Recording
 from brinell_edge.agent import Agent
 from brinell_edge.config import Config, load_config
 from brinell_edge.decoding.mapping import NATIVE
@@ -67,6 +68,8 @@ def _decoded(config: Config, payload: bytes, topic: str | None) -> str:
     if not (sensor := sensor_for(config, topic)):
         raise InputError(f"no [[sensors]] section matches the topic {topic}")
     point, pieces = sensor.decode(topic, payload)
+    if isinstance(pieces, OverallValues):
+        return _described_values(point, pieces)
     lines = []
     for piece in pieces:
         recording = piece.recording
@@ -79,5 +82,20 @@ def _decoded(config: Config, payload: bytes, topic: str | None) -> str:
         for name, values in zip(recording.channels, recording.samples, strict=True):
             first = ", ".join(f"{value:.4g}" for value in values[:4])
             lines.append(f"  {name}: mean {values.mean():.4g}, RMS {values.std():.4g}, starts {first}")
-        lines += [f"  {piece.flaw}"] * bool(piece.flaw)
+        lines += [f"  {piece.flaw}"] * bool(piece.flaw) + _process_values(recording)
     return "\n".join(lines)
+
+
+def _described_values(point: str, values: OverallValues) -> str:
+    when = f"at {values.time:%Y-%m-%d %H:%M:%S} UTC" if values.time else "timed by the gateway"
+    lines = [f"Decoded for point {point}: RMS values, {when}."]
+    for name, rms, velocity in zip(values.channels, values.rms, values.velocity_rms, strict=True):
+        known = [(rms, values.unit or "(unit unknown)"), (velocity, "mm/s")]
+        lines.append(f"  {name}: {', '.join(f'{value:.4g} {unit}' for value, unit in known if value is not None)}")
+    return "\n".join(lines + _process_values(values))
+
+
+def _process_values(measured: Recording | OverallValues) -> list[str]:
+    known = [("Load", measured.load, ""), ("Temperature", measured.temperature, " °C")]
+    said = [f"{name}: {value:.4g}{unit}" for name, value, unit in known if value is not None]
+    return [f"  {line}" for line in (*said, *measured.remarks)]

@@ -13,13 +13,17 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from brinell.errors import InputError
 from brinell.messages import samples
 from brinell.messages.topics import check_name, samples_topic
-from brinell.recording import Recording
+from brinell.recording import OverallValues, Recording
 from brinell.units import Unit
 from brinell_edge.decoding.paths import number_at, number_or_none, value_at
 
 NumberType = Literal["int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64", "float32", "float64"]
 _SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6}
+_IN_MM_S = {"mm/s": 1.0, "m/s": 1000.0, "in/s": 25.4}
+# The temperature that is 0 °C, and the °C in one degree.
+_DEGREES = {"C": (0.0, 1.0), "F": (32.0, 5 / 9), "K": (273.15, 1.0)}
 _MAX_PIECES = 64
+_MAX_CHANNELS = 32
 # A value in a point's id, with the mark that parts it from what stands before.
 _ID_PART = re.compile(r"([_.:-]?)\{([^{}]+)\}")
 # In seconds: what firmware rounds its stamps to, the coarsest first.
@@ -51,6 +55,10 @@ class Sensor(BaseModel):
     format: Literal["brinell", "json", "binary"] = "json"
     channels: dict[str, str] = {}
     """JSON: each channel's path."""
+    rms: dict[str, str] = {}
+    velocity_rms: dict[str, str] = {}
+    """JSON with no samples: the path of each channel's RMS, of acceleration and of velocity."""
+    velocity_unit: Literal["mm/s", "m/s", "in/s"] = "mm/s"
     fields: dict[str, NumberType] = {}
     """Binary: one record. `time` is the record's clock, a name that starts with _ is skipped, the rest are channels."""
     byte_order: Literal["little", "big"] = "little"
@@ -64,6 +72,9 @@ class Sensor(BaseModel):
     time: str | None = None
     time_unit: Literal["s", "ms", "us"] = "s"
     rpm: str | None = None
+    load: str | None = None
+    temperature: str | None = None
+    temperature_unit: Literal["C", "F", "K"] = "C"
     first_sample: str | None = None
     join: Literal["counter", "time", "arrival"] = "counter"
     """How messages form a stream. With `counter` and no ``first_sample``, each is a burst."""
@@ -79,6 +90,10 @@ class Sensor(BaseModel):
             raise ValueError("in a topic, +, # and {point} each take a whole level, and # only the last")
         if not self.topic or ("{point}" in self.point and "{point}" not in self.topic):
             raise ValueError("put {point} in the topic, or set point to the id or to a {path} in the payload")
+        if self._valued_channels:
+            if self.format != "json" or self.channels or len(self._valued_channels) > _MAX_CHANNELS:
+                raise ValueError(f"rms and velocity_rms take up to {_MAX_CHANNELS} paths in JSON, in place of channels")
+            return self
         if self.format != "brinell" and (self.sample_rate is None) == (self.interval is None):
             raise ValueError("give either sample_rate or interval")
         if self.format == "json" and not self.channels:
@@ -97,17 +112,24 @@ class Sensor(BaseModel):
     def _recorded_channels(self) -> list[str]:
         return [name for name in self.fields if name != "time" and not name.startswith("_")]
 
-    def decode(self, topic: str, payload: bytes) -> tuple[str, list[Piece]]:
-        """The point's id and its samples, cut wherever the sensor's clock jumps."""
+    @cached_property
+    def _valued_channels(self) -> tuple[str, ...]:
+        return tuple(self.rms | self.velocity_rms)
+
+    def decode(self, topic: str, payload: bytes) -> tuple[str, list[Piece] | OverallValues]:
+        """The point's id, and its RMS values or its samples. Those are cut wherever the sensor's clock jumps."""
         document = samples.parse_json(payload) if self.format == "json" else None
         point = check_name(_ID_PART.sub(lambda found: self._id_part(found[1], found[2], topic, document), self.point))
         if self.format == "brinell":
             frame = samples.decode(payload)
             return point, [Piece(frame.recording, frame.first_sample, is_burst=frame.first_sample is None)]
+        if self._valued_channels:
+            return point, self._values(document)
         channels, stamps = self._unpack(payload) if self.format == "binary" else self._pick(document)
         facts = {key: value_at(document, getattr(self, key)) for key in ("rpm", "first_sample") if getattr(self, key)}
         first_stamp = stamps[0] if isinstance(stamps, np.ndarray) and len(stamps) else stamps
         facts |= {"sample_rate": self._rate(document), "unit": self.unit, "time": self._seconds(first_stamp)}
+        facts |= self._process_values(document)
         with np.errstate(all="ignore"):
             frame = samples.build_frame(facts, samples.to_samples(list(channels.values())) * self.scale, list(channels))
         recording = frame.recording
@@ -115,6 +137,33 @@ class Sensor(BaseModel):
             return point, self._by_time(recording, stamps if isinstance(stamps, np.ndarray) else facts["time"])
         is_burst = self.join == "counter" and frame.first_sample is None
         return point, [Piece(recording, frame.first_sample, is_burst=is_burst, flaw=self._missing(document, recording))]
+
+    def _values(self, document: Any) -> OverallValues:
+        def each(paths: dict[str, str], factor: float) -> tuple[float | None, ...]:
+            numbers = (number_or_none(document, paths.get(name)) for name in self._valued_channels)
+            return tuple(None if number is None else number * factor for number in numbers)
+
+        values = OverallValues(
+            self._valued_channels,
+            each(self.rms, self.scale),
+            each(self.velocity_rms, _IN_MM_S[self.velocity_unit]),
+            self.unit,
+            number_or_none(document, self.rpm),
+            samples.to_time(self._seconds(value_at(document, self.time) if self.time else None)),
+        )
+        return samples.with_process_values(values, self._process_values(document))
+
+    def _process_values(self, document: Any) -> dict[str, Any]:
+        """One that is missing or no number costs no samples."""
+        zero, degree = _DEGREES[self.temperature_unit]
+        values: dict[str, Any] = {}
+        for name, path in (("load", self.load), ("temperature", self.temperature)):
+            try:
+                number = number_or_none(document, path)
+                values[name] = (number - zero) * degree if number is not None and name == "temperature" else number
+            except InputError:
+                values[name] = f"at {path}"
+        return values
 
     def _id_part(self, mark: str, path: str, topic: str, document: Any) -> str:
         if path == "point":
@@ -199,8 +248,8 @@ class Sensor(BaseModel):
 NATIVE = Sensor(topic=samples_topic("{point}"), format="brinell")
 
 
-def speed_in(payload: bytes, path: str | None) -> float:
-    return abs(number_at(samples.parse_json(payload), path or ""))
+def number_in(payload: bytes, path: str | None) -> float:
+    return number_at(samples.parse_json(payload), path or "")
 
 
 def _rounding(seconds: np.ndarray) -> float:

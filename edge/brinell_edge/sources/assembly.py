@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from brinell.recording import Recording
+from brinell.recording import OverallValues, Recording
 from brinell_edge.decoding.mapping import Piece
 from brinell_edge.job import Job
 from brinell_edge.sources.span import Room, Span
@@ -55,6 +55,12 @@ class Assembler:
         else:
             yield from self._extend(piece, now)
             self._last_arrival, self._last_seconds = now, piece.recording.seconds
+
+    def add_values(self, values: OverallValues, digest: int, now: float, *, may_repeat: bool) -> Iterator[Job]:
+        if self._is_duplicate((None, digest), now) and not may_repeat:
+            self._counters["duplicates"] += 1
+        else:
+            yield _job(values, now, is_burst=True)
 
     def tick(self, now: float) -> Iterator[Job]:
         """Give up on what has not come."""
@@ -153,7 +159,7 @@ class Assembler:
         return job
 
 
-def _job(recording: Recording, ended: float, *, is_burst: bool, flaw: str | None = None) -> Job:
+def _job(recording: Recording | OverallValues, ended: float, *, is_burst: bool, flaw: str | None = None) -> Job:
     """A sensor with no clock, or with one that runs ahead, gets the gateway's."""
     is_dated = recording.time is not None and recording.time.timestamp() <= ended + _MAX_AHEAD
     if not is_dated:

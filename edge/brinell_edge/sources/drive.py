@@ -1,4 +1,4 @@
-"""A shaft's speed as a drive reports it on a topic of its own."""
+"""A shaft's speed or its load, as a drive reports it on a topic of its own."""
 
 from array import array
 from bisect import bisect_left, bisect_right
@@ -6,6 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from brinell.messages.samples import with_process_values
+from brinell.recording import MAX_RPM, Recording
 from brinell_edge.job import Job
 
 # Drives often publish only on a change, so across a longer pause the speed held rather than drifted.
@@ -18,55 +20,71 @@ _LIVE_SECONDS = 60
 _UNKNOWN = "The drive's speed at the time of this recording is not known; check its topic, and the sensor's clock."
 
 
-class DriveSpeed:
-    """Speeds are as the drive gives them, and times by the gateway's clock."""
+class DriveValue:
+    """Values are as the drive gives them, and times by the gateway's clock."""
 
     def __init__(self) -> None:
-        self._times, self._speeds = array("d"), array("d")
+        self._times, self._values = array("d"), array("d")
         self._listening_since = 0.0
         self._running: tuple[float, float] | None = None
         """The lowest and the highest speed but 0."""
 
-    def report(self, now: float, speed: float, *, is_retained: bool = False) -> None:
+    def report(self, now: float, value: float, *, is_retained: bool = False) -> None:
         # A retained report is of unknown age, and comes anew with each connection. An old 0 would hide every fault.
-        if is_retained and (not speed or self._speeds[-1:] == array("d", [speed])):
+        if is_retained and (not value or self._values[-1:] == array("d", [value])):
             return
-        if speed:
-            low, high = self._running or (speed, speed)
-            self._running = min(low, speed), max(high, speed)
+        if value:
+            low, high = self._running or (abs(value), abs(value))
+            self._running = min(low, abs(value)), max(high, abs(value))
         if self._times and now < self._times[-1]:  # The clock was set back.
-            del self._times[:], self._speeds[:]
+            del self._times[:], self._values[:]
         if self._times and now - self._times[-1] < _SHORTEST_STEP:
-            self._speeds[-1] = speed
+            self._values[-1] = value
             return
         if len(self._times) >= _MAX_REPORTS:
-            del self._times[: _MAX_REPORTS // 8], self._speeds[: _MAX_REPORTS // 8]
+            del self._times[: _MAX_REPORTS // 8], self._values[: _MAX_REPORTS // 8]
         self._times.append(now)
-        self._speeds.append(speed)
+        self._values.append(value)
 
     def resume(self, now: float) -> None:
         """After a break in the connection, during which the speed may have changed."""
         self._listening_since = now
 
-    def apply(self, job: Job, ratio: float, max_age: float, *, may_be_held: bool = False) -> Job:
+    def as_speed(self, job: Job, ratio: float, max_age: float, *, may_be_held: bool = False) -> Job:
         """Give a recording that has no speed of its own the one at each of its samples, if that is known.
 
         With ``may_be_held``, the broker may have kept it waiting, so its arrival does not tell when it was measured.
         """
         recording = job.recording
-        if recording.rpm is not None or recording.speed is not None:
+        if recording.rpm is not None or (isinstance(recording, Recording) and recording.speed is not None):
             return job
+        if (values := self._during(job, max_age, may_be_held)) is None:
+            running = self._running and (ratio * self._running[0], ratio * self._running[1])
+            unknown = replace(recording, remarks=(*recording.remarks, _UNKNOWN))
+            return replace(job, recording=unknown, drive_range=running)
+        if isinstance(recording, Recording):
+            return replace(job, recording=replace(recording, speed=ratio * np.abs(values)))
+        return replace(job, recording=replace(recording, rpm=min(ratio * abs(float(values[0])), MAX_RPM)))
+
+    def as_load(self, job: Job, max_age: float, *, may_be_held: bool = False) -> Job:
+        """The same for its mean load."""
+        if job.recording.load is not None or (values := self._during(job, max_age, may_be_held)) is None:
+            return job
+        return replace(job, recording=with_process_values(job.recording, {"load": values.mean()}))
+
+    def _during(self, job: Job, max_age: float, may_be_held: bool) -> np.ndarray | None:
+        """At each of its samples."""
+        recording = job.recording
         start = job.arrived - recording.seconds
         stamp = recording.time.timestamp() if recording.time else start
         if is_dated := job.is_dated and (job.is_burst or start - stamp < _LIVE_SECONDS):
             start = min(stamp, start)
-        times = start + np.arange(len(recording)) / recording.sample_rate
+        times = start + (
+            np.arange(len(recording)) / recording.sample_rate if isinstance(recording, Recording) else np.zeros(1)
+        )
         if may_be_held and job.is_burst and not is_dated:  # The broker keeps the order, so the last report is its own.
             times[:] = job.arrived + _HOLD_SECONDS
-        if not self._is_known(times[0], times[-1], max_age, is_dated):
-            running = self._running and (ratio * self._running[0], ratio * self._running[1])
-            return replace(job, recording=replace(recording, remarks=(_UNKNOWN,)), drive_range=running)
-        return replace(job, recording=replace(recording, speed=ratio * self._at(times)))
+        return self._at(times) if self._is_known(times[0], times[-1], max_age, is_dated) else None
 
     def _is_known(self, start: float, end: float, max_age: float, is_dated: bool) -> bool:
         if not self._times or (is_dated and end + _HOLD_SECONDS < max(self._times[0], self._listening_since)):
@@ -77,8 +95,8 @@ class DriveSpeed:
     def _at(self, times: np.ndarray) -> np.ndarray:
         first, last = max(bisect_right(self._times, times[0]) - 1, 0), bisect_left(self._times, times[-1]) + 1
         knots: list[tuple[float, float]] = []
-        for time, speed in zip(self._times[first:last], self._speeds[first:last], strict=True):
+        for time, value in zip(self._times[first:last], self._values[first:last], strict=True):
             if knots and time - knots[-1][0] > _HOLD_SECONDS:
                 knots.append((time - _HOLD_SECONDS / 2, knots[-1][1]))
-            knots.append((time, speed))
+            knots.append((time, value))
         return np.interp(times, *np.array(knots).T)

@@ -10,14 +10,15 @@ from functools import lru_cache, partial
 from paho.mqtt.client import MQTTMessage, topic_matches_sub
 
 from brinell.errors import InputError
+from brinell.recording import OverallValues
 from brinell_edge.backlog import Backlog
 from brinell_edge.complaints import Complaints
 from brinell_edge.config import Config
-from brinell_edge.decoding.mapping import NATIVE, Sensor, speed_in
+from brinell_edge.decoding.mapping import NATIVE, Sensor, number_in
 from brinell_edge.job import Job
 from brinell_edge.sources.assembly import Assembler
 from brinell_edge.sources.broker import Connection
-from brinell_edge.sources.drive import DriveSpeed
+from brinell_edge.sources.drive import DriveValue
 from brinell_edge.sources.inbox import Arrival, Inbox
 from brinell_edge.sources.span import Room
 
@@ -50,11 +51,12 @@ class Intake:
         self._sensor_for = lru_cache(4 * config.limits.points)(partial(sensor_for, config))
         self._assemblers: dict[str, Assembler] = {}
         self._known = {*known, *config.points}
-        # By topic, then by the speed's path in the payload.
-        self._drives: defaultdict[str, dict[str | None, DriveSpeed]] = defaultdict(dict)
+        # By topic, then by the value's path in the payload.
+        self._drives: defaultdict[str, dict[str | None, DriveValue]] = defaultdict(dict)
         for point in config.points.values():
-            if point.speed_topic:
-                self._drives[point.speed_topic].setdefault(point.speed_path, DriveSpeed())
+            for topic, path in ((point.speed_topic, point.speed_path), (point.load_topic, point.load_path)):
+                if topic:
+                    self._drives[topic].setdefault(path, DriveValue())
         self._connection: Connection | None = None
         self.has_heard = False
         """From any sensor, since the start."""
@@ -99,7 +101,7 @@ class Intake:
             topic, payload = message.topic, bytes(message.payload)
             if topic in self._drives:
                 for path, drive in self._drives[topic].items():
-                    drive.report(arrival.time, speed_in(payload, path), is_retained=message.retain)
+                    drive.report(arrival.time, number_in(payload, path), is_retained=message.retain)
             elif sensor := self._sensor_for(topic):
                 self._take_samples(sensor, topic, payload, arrival)
         except Exception as error:  # No message may stop the others.
@@ -121,6 +123,11 @@ class Intake:
         may_be_held = (
             bool(message.qos) and connection.is_resumed and arrival.time - connection.began < _CATCH_UP_SECONDS
         )
+        if isinstance(pieces, OverallValues):
+            may_repeat = pieces.time is None and not message.dup
+            jobs = assembler.add_values(pieces, zlib.crc32(payload), arrival.time, may_repeat=may_repeat)
+            self._hand_on(name, jobs, must_keep=bool(message.qos), may_be_held=may_be_held)
+            return
         for piece in pieces:
             # With no counter and no time, an equal payload is a duplicate only if the broker says so.
             is_marked = piece.place is not None or piece.recording.time is not None or message.dup
@@ -143,7 +150,10 @@ class Intake:
         for job in jobs:
             if point and point.speed_topic:
                 drive = self._drives[point.speed_topic][point.speed_path]
-                job = drive.apply(job, point.speed_ratio, point.speed_max_age, may_be_held=may_be_held)
+                job = drive.as_speed(job, point.speed_ratio, point.speed_max_age, may_be_held=may_be_held)
+            if point and point.load_topic:
+                drive = self._drives[point.load_topic][point.load_path]
+                job = drive.as_load(job, point.speed_max_age, may_be_held=may_be_held)
             if job.flaw:
                 self._complaints.add(f"Point {name}", job.flaw)
             elif (stamp := job.recording.time) and job.arrived - stamp.timestamp() > _YEAR:

@@ -3,7 +3,7 @@
 from pydantic import BaseModel
 from pydantic_core import from_json
 
-from brinell.diagnosis.baseline import Baseline
+from brinell.baseline.ranges import Baseline
 from brinell.fields import Name
 from brinell.messages.desired import DesiredPoint, PointSettings
 from brinell.messages.protocol1 import AlarmEvent1

@@ -1,5 +1,7 @@
 """One point's reporting: which of its events, readings and waveforms are due for the cloud."""
 
+from contextlib import suppress
+
 from brinell.diagnosis.schema import Diagnosis
 from brinell.diagnosis.verdict import Examination
 from brinell.errors import InputError
@@ -11,6 +13,7 @@ from brinell.messages.uplink import AlarmEvent, Cause, Latest, Standing, StatedA
 from brinell.monitor.alarms import Alarm
 from brinell.monitor.life import Event, Specimen, released
 from brinell.monitor.readings import summarise
+from brinell.recording import Recording
 from brinell_edge.config import Reporting
 from brinell_edge.job import Job
 from brinell_edge.spool.file import Item, Rank
@@ -33,9 +36,8 @@ class Monitor:
         self.due: list[Item] = []
         self.unread: list[Diagnosis] = []
 
-    def is_learning(self, job: Job) -> bool:
-        life = self.memory.life
-        return life.may_learn and (job.is_burst or abs(job.time - life.learned_at) >= self._reporting.baseline_interval)
+    def is_lesson_due(self, job: Job) -> bool:
+        return job.counts_whole or abs(job.time - self.memory.life.learned_at) >= self._reporting.baseline_interval
 
     def note(self, event: Event) -> None:
         memory, condition = self.memory, event.alarm.condition
@@ -54,8 +56,8 @@ class Monitor:
         """After the step that the diagnosis made. ``specimen`` is what the recording is of."""
         found = self.memory.latest = examined.diagnosis
         self.unread.append(found.model_copy(update={"windows": [], "reasons": [], "unchecked": []}))
-        if self._has_cloud:
-            self._consider_waveform(job, examined, orders, specimen)
+        if self._has_cloud and isinstance(job.recording, Recording):
+            self._consider_waveform(job, job.recording, examined, orders, specimen)
         if (
             abs(job.time - self.memory.reading_at) >= self._reporting.reading_interval
             or len(self.unread) >= _MAX_UNREAD
@@ -105,7 +107,7 @@ class Monitor:
         return self.memory.evidence.setdefault(alarm.condition.key, Evidence())
 
     def _consider_waveform(
-        self, job: Job, examined: Examination, orders: DesiredPoint, specimen: Specimen | None
+        self, job: Job, recording: Recording, examined: Examination, orders: DesiredPoint, specimen: Specimen | None
     ) -> None:
         memory, found = self.memory, examined.diagnosis
         is_requested, memory.captures = orders.captures > memory.captures, orders.captures
@@ -124,10 +126,8 @@ class Monitor:
         for evidence in shown:
             evidence.owed = max(evidence.owed - 1, 0)
             evidence.add(found.id)
-        try:
-            recording = as_judged(job.recording, examined.place)
-        except InputError:  # It does not fit the settings, and is evidence of that as it came.
-            recording = job.recording
+        with suppress(InputError):  # It does not fit the settings, and is evidence of that as it came.
+            recording = as_judged(recording, examined.place)
         waveform = Waveform(
             protocol=PROTOCOL,
             id=found.id,
@@ -146,7 +146,7 @@ class Monitor:
     def _baseline_sample(self, found: Diagnosis) -> tuple[bool, list[str]]:
         """Whether to send the recording that was just learned, and all that were sent if it completes its range."""
         for normal in self.memory.life.baseline.ranges:
-            if normal.observations[-1].recording == found.id:
+            if normal.observations[-1].recording == found.id and len(normal.observations) <= normal.needed:
                 sampled = normal.observations[BASELINE_STRIDE - 1 :: BASELINE_STRIDE]
                 sent = [seen.recording for seen in sampled if seen.recording]
                 return found.id in sent or normal.ready, sent if normal.ready else []

@@ -3,11 +3,13 @@
 import threading
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 from uuid import uuid4
 
 from pydantic_core import from_json
 
 from brinell.diagnosis.judge import unjudged
+from brinell.diagnosis.overall import examine_overall
 from brinell.diagnosis.schema import Diagnosis
 from brinell.diagnosis.verdict import Examination, examine
 from brinell.diagnosis.witnesses import Witnesses
@@ -18,8 +20,9 @@ from brinell.messages.retained import AlarmMessage
 from brinell.messages.topics import check_name
 from brinell.messages.uplink import Batch
 from brinell.models.runtime import Model
-from brinell.monitor.life import Event, PointLife, Specimen, follow
+from brinell.monitor.life import Event, PointLife, Specimen, accept, follow
 from brinell.monitor.step import Heard, step
+from brinell.recording import OverallValues
 from brinell_edge.config import Config
 from brinell_edge.job import Job
 from brinell_edge.spool.file import Item
@@ -62,21 +65,26 @@ class Site:
             if point in self.orders.released:
                 return None
             monitor = self._monitors.get(point) or self._admit(point, job.arrived)
+            if monitor.memory.life.accepted != self.orders.of(point).accepted:  # `edge.toml` has changed.
+                self._follow(monitor, job.arrived)
             before, place = monitor.memory.life, behind_drive(self.orders.of(point).place, job.drive_range)
-            witnesses = Witnesses(place, model, before.baseline, monitor.is_learning(job), uuid4().hex, before.average)
+            witnesses = before.witnesses(place, model, uuid4().hex, is_lesson_due=monitor.is_lesson_due(job))
         examined = _examine(point, job, witnesses)
         with self._lock:
             if point in self.orders.released:
                 return None
-            # After a repair that was recorded meanwhile, it is history and no more.
+            # After a repair or an acceptance that was recorded meanwhile, it is history and no more.
             specimen = monitor.memory.life.specimen
             is_current = not specimen or not specimen.is_after(before.specimen or Specimen())
-            events = self._step(point, job, examined) if is_current else []
+            events: list[Event] = []
+            if is_current and monitor.memory.life.accepted == before.accepted:
+                events, diagnosis = self._step(point, job, examined)
+                examined = replace(examined, diagnosis=diagnosis)
             self._counters["missed_bursts"] += monitor.memory.hear(job)
             monitor.hear(job, examined, self.orders.of(point), specimen if is_current else before.specimen)
             if point not in self._published:
                 self._unpublished.add(point)
-            if monitor.due or events or examined.lessons or job.is_burst or not monitor.unread:
+            if monitor.due or events or examined.lessons or job.counts_whole or not monitor.unread:
                 self._save({point, *(event.point for event in events)})
         return examined.diagnosis
 
@@ -150,17 +158,20 @@ class Site:
         elif orders.specimen:
             memory.life, events = follow(memory.life, point, orders.specimen, orders.alarms, now)
             self._note(events)
+        if point not in self.orders.released:
+            memory.life, events = accept(memory.life, point, orders.accepted, now)
+            self._note(events)
         monitor.forget_evidence_of_the_past()
         if memory.life.open_alarms != shown:
             self._unpublished.add(point)
 
-    def _step(self, point: str, job: Job, examined: Examination) -> list[Event]:
+    def _step(self, point: str, job: Job, examined: Examination) -> tuple[list[Event], Diagnosis]:
         machine = {name: self.life(name) for name in self._points_of_the_machine(point)}
-        lives, events = step(machine, Heard.of(point, examined, job.time, is_burst=job.is_burst))
+        lives, events, diagnosis = step(machine, Heard.of(point, examined, job.time, is_burst=job.counts_whole))
         for name, life in lives.items():
             self._monitors[name].memory.life = life
         self._note(events)
-        return events
+        return events, diagnosis
 
     def _points_of_the_machine(self, point: str) -> list[str]:
         if self._machines is None:
@@ -198,7 +209,10 @@ class Site:
 
 def _examine(point: str, job: Job, witnesses: Witnesses) -> Examination:
     try:
-        examined = _spoilt(job, witnesses, job.flaw) if job.flaw else examine(job.recording, witnesses)
+        if isinstance(job.recording, OverallValues):
+            examined = examine_overall(job.recording, witnesses)
+        else:
+            examined = _spoilt(job, witnesses, job.flaw) if job.flaw else examine(job.recording, witnesses)
     except InputError as error:  # A tachometer channel that the sensor does not send, say.
         examined = _spoilt(job, witnesses, f"The recording does not fit the point's settings: {error}.")
     examined.diagnosis.point = point

@@ -17,6 +17,7 @@ from brinell.wording import as_flag, worded
 COMMANDS = {
     "demo": ("brinell_cloud.demo.cli", "cloud", "Run the whole loop on this machine, then open the console."),
     "diagnose": ("brinell.cli.diagnose", None, "Diagnose recordings in files or folders."),
+    "trend": ("brinell.cli.trend", None, "Follow one point's dated recordings: levels, alarms, time to act."),
     "bearings": ("brinell.cli.bearings", None, "Look bearings up by name or by order."),
     "train": ("brinell_cloud.cli.train", "cloud", "Train a model from a manifest of labelled recordings."),
     "evaluate": ("brinell_cloud.cli.evaluate", "cloud", "Score a method on data that it did not train on."),

@@ -33,7 +33,7 @@ class Detection:
     """For each mode that was tested, found or not. They are trended."""
     hints: list[Finding] = field(default_factory=list)
     """As much as healthy machines can show, strongest first. They count only if the baseline or a model backs them."""
-    sizes: dict[str, float] = field(default_factory=dict)
+    shares: dict[str, float] = field(default_factory=dict)
     """For each mode that was tested, the root of the share of the vibration that it makes. Baselines learn them."""
     impacts: list[Impacts] = field(default_factory=list)
     """Strongest first."""
@@ -62,7 +62,7 @@ def join(detections: Iterable[Detection]) -> Detection:
         joined.unchecked.extend(detection.unchecked)
         joined.scores.update(detection.scores)
         joined.hints.extend(detection.hints)
-        joined.sizes.update(detection.sizes)
+        joined.shares.update(detection.shares)
         joined.impacts.extend(detection.impacts)
         joined.is_average_outdated |= detection.is_average_outdated
     return joined

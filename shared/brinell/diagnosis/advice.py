@@ -2,6 +2,7 @@
 
 from brinell.diagnosis.explain import subject
 from brinell.diagnosis.schema import Diagnosis, State
+from brinell.findings import Concern, Finding, Level, Topic, is_above
 from brinell.modes import mode
 
 STATE_NAMES: dict[State, str] = {
@@ -15,18 +16,30 @@ STATE_NAMES: dict[State, str] = {
 }
 _ADVICE: dict[State, str] = {
     "normal": "No action is needed for the bearing.",
-    "suspect": "Measure again soon, and watch the trend.",
     "unfamiliar": "Look at the machine: something differs, but no part of the bearing can be named.",
     "inconclusive": "This is not a clean bill of health. Supply what is missing, or measure again.",
     "stopped": "Measure again while the machine runs.",
     "bad_signal": "Check the sensor, its mounting and its cable, then measure again.",
 }
-_ZONE_ADVICE = {
-    "C": "The overall vibration (ISO zone C) is too high for long running.",
-    "D": "The overall vibration (ISO zone D) is high enough to do damage: act now.",
+_LEVEL_ADVICE: dict[Level, str] = {
+    "watch": "No work is needed yet: measure again soon, and watch the trend.",
+    "plan": "Confirm it with a second measurement, order the parts, and plan the work for the next stop.",
+    "act": "Do not wait for a planned stop: act now.",
+}
+_VALUES_ADVICE = "Take a waveform to check the bearing."
+_CONCERN_ADVICE: dict[tuple[Topic, Level], str] = {
+    ("change", "watch"): "If the load or the process has changed, that may be all; watch whether it grows.",
+    ("change", "plan"): "Look at the machine. If nothing is wrong with it, accept this state as normal.",
+    ("change", "act"): "Look at the machine at once, and be ready to stop it: act now.",
+    ("velocity", "plan"): "The overall vibration is too high for long running: find the cause, and plan the work.",
+    ("velocity", "act"): "The overall vibration is high enough to do damage: act now.",
+    ("acceleration", "plan"): "Find out why the acceleration is past its limit, and plan the work.",
+    ("acceleration", "act"): "The acceleration is past its upper limit: act now.",
+    ("temperature", "watch"): "Watch the temperature.",
+    ("temperature", "plan"): "Check the lubricant and the cooling.",
+    ("temperature", "act"): "The housing is too hot to go on running: act now.",
 }
 _UNCONFIRMED_ADVICE = "The impacts are strong: look at the machine, and find out its bearings to confirm the part."
-_RISEN_ADVICE = "The vibration is many times its baseline: act now."
 
 
 def headline(diagnosis: Diagnosis) -> str:
@@ -41,10 +54,34 @@ def headline(diagnosis: Diagnosis) -> str:
 
 
 def advice(diagnosis: Diagnosis) -> str:
-    said = [mode(fault).advice for fault in diagnosis.faults] or [_ADVICE.get(diagnosis.state, "")]
-    if diagnosis.state == "suspect" and diagnosis.impact_hz:
-        said = [_UNCONFIRMED_ADVICE]
-    said.append(_ZONE_ADVICE.get(diagnosis.iso_zone or "", ""))
-    if diagnosis.level == "act" and diagnosis.iso_zone != "D":
-        said.append(_RISEN_ADVICE)
-    return " ".join(dict.fromkeys(filter(None, said)))
+    """For its gravest finding and its other faults, and then for what no finding accounts for."""
+    findings = diagnosis.findings
+    concerns = [concern for concern in diagnosis.concerns if not (findings and concern.about == "change")]
+    if findings:
+        said = [
+            advice_on(findings[0]),
+            *(mode(fault).advice for fault in diagnosis.faults if fault != findings[0].mode),
+        ]
+    elif diagnosis.faults:  # As release 0.1.0 made it.
+        said = [*(mode(fault).advice for fault in diagnosis.faults), _LEVEL_ADVICE["plan"]]
+    else:
+        said = [] if diagnosis.concern("change") or diagnosis.concern("level") else [_for_its_state(diagnosis)]
+    change = diagnosis.concern("change")
+    if findings and change and is_above(change.level, findings[0].level):
+        said = [advice_on(change)]
+    return " ".join(dict.fromkeys(filter(None, [*said, *map(advice_on, concerns)])))
+
+
+def _for_its_state(diagnosis: Diagnosis) -> str:
+    return _VALUES_ADVICE if diagnosis.is_of_values and diagnosis.is_judged else _ADVICE.get(diagnosis.state, "")
+
+
+def advice_on(trouble: Finding | Concern) -> str:
+    if isinstance(trouble, Concern):
+        about: Topic = "change" if trouble.about == "level" else trouble.about
+        grounds = trouble.grounds if about == "change" else None
+        return " ".join(filter(None, [grounds, _CONCERN_ADVICE.get((about, trouble.level))]))
+    if trouble.basis == "order" and trouble.level == "plan":
+        return _UNCONFIRMED_ADVICE
+    what = None if trouble.level == "watch" else mode(trouble.mode).advice
+    return " ".join(filter(None, [trouble.grounds, what, _LEVEL_ADVICE[trouble.level]]))

@@ -2,19 +2,19 @@
 
 from dataclasses import dataclass
 
+from brinell.baseline.normal import Comparison
 from brinell.detectors.bearing.detect import BEARING
+from brinell.detectors.bearing.guess import LOWEST_ORDER
 from brinell.detectors.detector import Detection, Impacts
-from brinell.diagnosis.baseline import Comparison
 from brinell.diagnosis.schema import State, faults_among
 from brinell.findings import Finding
 from brinell.machine.place import OWN_BEARING, WHOLE_MACHINE, Place
+from brinell.measure.persistence import IMPULSIVE
 from brinell.models.runtime import Opinion
 from brinell.modes import NO_FAULT, mode
 
 # A model is listened to from this confidence up.
 CONFIDENT = 0.8
-# Above this kurtosis something strikes, whether or not it can be named.
-IMPULSIVE = 8.0
 # A suspect of a lower score is weak.
 WEAK = 0.8
 
@@ -26,6 +26,8 @@ class Evidence:
     kurtosis: float
     comparison: Comparison | None
     opinion: Opinion | None
+    is_vouched_for: bool = False
+    """A person has accepted the machine as it is, and the baseline is learning that."""
 
     @property
     def is_bearing_checked(self) -> bool:
@@ -50,11 +52,14 @@ class Decision:
     unexplained: Impacts | None
     """The strongest impacts that neither a finding nor the shaft accounts for."""
     is_alarming: bool
-    """Those impacts are news: there is no baseline, or the level has risen above it."""
+    """There is no baseline for those impacts, or the level has risen above it."""
+    strikes_irregularly: bool = False
+    has_new_impacts: bool = False
+    """Periodic or not, they are worth an alarm though they have no name."""
 
     @property
     def is_learnable(self) -> bool:
-        return not any(map(forbids_learning, self.findings)) and not self.unexplained
+        return not any(map(forbids_learning, self.findings)) and not self.has_new_impacts
 
 
 def forbids_learning(finding: Finding) -> bool:
@@ -69,7 +74,18 @@ def decide(evidence: Evidence) -> Decision:
     unexplained = next((impacts for impacts in evidence.detection.impacts if impacts.rhythm != "shaft"), None)
     is_alarming = unexplained is not None and not evidence.is_as_usual
     state = "suspect" if findings else "unfamiliar" if is_alarming else _state_with_nothing_found(evidence)
-    return Decision(state, findings, unexplained, is_alarming)
+    is_impulsive = evidence.kurtosis > IMPULSIVE and not evidence.detection.impacts
+    strikes_irregularly = is_impulsive or any(finding.basis == "impacts" for finding in findings)
+    is_new = (unexplained is not None or strikes_irregularly) and _are_impacts_new(evidence, unexplained)
+    return Decision(state, findings, unexplained, is_alarming, strikes_irregularly, is_new)
+
+
+def _are_impacts_new(evidence: Evidence, periodic: Impacts | None) -> bool:
+    if comparison := evidence.comparison:
+        return not comparison.knows_impacts and not evidence.is_as_usual
+    # Slower than any race's are those that the other shafts of a healthy gearbox make.
+    is_slow = periodic is not None and periodic.order is not None and periodic.order < LOWEST_ORDER
+    return not evidence.is_vouched_for and (not is_slow or evidence.kurtosis > IMPULSIVE)
 
 
 def _findings(evidence: Evidence) -> list[Finding]:

@@ -1,11 +1,13 @@
 """The sentences that put a decision before an operator. Nothing here changes it."""
 
+from brinell.baseline.normal import Comparison
 from brinell.detectors.detector import Impacts
-from brinell.diagnosis.decide import IMPULSIVE, Decision, Evidence
+from brinell.diagnosis.decide import Decision, Evidence
 from brinell.diagnosis.schema import faults_among
 from brinell.findings import Finding, Lines
 from brinell.machine.bearing import is_derived, variants
 from brinell.machine.place import OWN_BEARING, WHOLE_MACHINE, Place
+from brinell.measure.persistence import IMPULSIVE
 from brinell.modes import NO_FAULT, mode
 
 # Of the catalogue's matches so many are spelt out, and first those of the series that motors mostly have.
@@ -29,12 +31,30 @@ def explain(decision: Decision, evidence: Evidence) -> list[str]:
     elif not decision.findings:
         said += [_on_hint(hint) for hint in evidence.detection.hints[:1]]
         said += [_on_shaft_impacts(impacts) for impacts in evidence.detection.impacts[:1]]
-    if (comparison := evidence.comparison) and comparison.departed:
-        direction = "above" if comparison.change > 0 else "below"
-        said.append(f"The {comparison.where} is {abs(comparison.change):.1f} dB {direction} the baseline.")
+    if departure := on_departure(evidence.comparison):
+        said.append(departure)
     if decision.state != "fault":
         said += _on_finding_nothing(decision, evidence)
     return said + _on_the_figures(evidence.place) + _on_the_model(decision, evidence)
+
+
+def on_departure(comparison: Comparison | None) -> str | None:
+    if not comparison or not comparison.departed:
+        return None
+    direction = "above" if comparison.change > 0 else "below"
+    return f"The {comparison.where} is {abs(comparison.change):.1f} dB {direction} the baseline."
+
+
+def on_change(decision: Decision, evidence: Evidence) -> str | None:
+    """What has changed that no clear finding accounts for, if anything."""
+    unnamed = [describe(finding) for finding in decision.findings if finding.basis in ("order", "impacts")]
+    if not (decision.is_alarming or decision.has_new_impacts):
+        impacts = []
+    elif decision.unexplained:
+        impacts = unnamed or [_on_unexplained(decision.unexplained)]
+    else:
+        impacts = unnamed or [f"There are strong impacts (kurtosis {evidence.kurtosis:.0f}) with no part's rhythm."]
+    return " ".join(filter(None, [*impacts, on_departure(evidence.comparison)])) or None
 
 
 def subject(mode_name: str, component: str) -> str:
@@ -55,6 +75,8 @@ def describe(finding: Finding) -> str:
 
 
 def _sign(finding: Finding) -> str:
+    if finding.basis == "floor":
+        return "its lines have faded while the vibration has stayed up, which is the last stage and no recovery"
     if finding.basis == "impacts" and finding.lines:
         return f"bouts of {mode(finding.mode).sign}"
     if finding.basis == "impacts":

@@ -2,28 +2,33 @@
 
 from dataclasses import dataclass, field, replace
 
+from brinell.baseline.normal import Normal
+from brinell.baseline.observation import Observation, band_levels
 from brinell.detectors import DETECTORS
 from brinell.detectors.bearing.detect import BEARING
 from brinell.detectors.detector import Detection, join
-from brinell.diagnosis.baseline import Baseline, Comparison, Normal, Observation, observe
-from brinell.diagnosis.decide import Evidence, decide
-from brinell.diagnosis.explain import explain
-from brinell.diagnosis.levels import level_of
-from brinell.diagnosis.schema import BaselineStatus, Diagnosis, Indicators, ModelName, State, WindowLabel, faults_among
+from brinell.diagnosis.concerns import change, overall_concerns
+from brinell.diagnosis.decide import Decision, Evidence, decide
+from brinell.diagnosis.explain import explain, on_change
+from brinell.diagnosis.held import Held, hold, setup_of, strengths_of
+from brinell.diagnosis.levels import rated
+from brinell.diagnosis.rest import find_rest
+from brinell.diagnosis.schema import Diagnosis, Indicators, ModelName, State, WindowLabel, faults_among
 from brinell.diagnosis.severity import indicators, rate_severity, unrated
 from brinell.diagnosis.witnesses import Witnesses, unheard
 from brinell.errors import MisfitError, SignalError
-from brinell.findings import Unchecked
+from brinell.findings import Concern, Unchecked
 from brinell.machine.bearing import known_figures
 from brinell.machine.place import Place
 from brinell.measure import quality
 from brinell.measure.average import Average
 from brinell.measure.measurements import Measurements, measure
+from brinell.measure.persistence import is_knocked, lasting_share
 from brinell.measure.screening import Screening, bridge_gaps, screen
 from brinell.measure.signal import MIN_SAMPLES, Signal
-from brinell.measure.speed import is_at_rest, with_speed
+from brinell.measure.speed import is_at_rest, is_speed_reported, with_speed
 from brinell.models.runtime import Model, Opinion
-from brinell.recording import Recording
+from brinell.recording import OverallValues, Recording
 
 
 @dataclass(frozen=True)
@@ -35,30 +40,44 @@ class Judged:
     """What a baseline that is learning may take from it."""
     average: Average | None = None
     """The point's with this recording in it; None if it stays as it was."""
+    shows_trouble: bool = False
+    """Then no other stretch of the recording is learned either."""
 
 
 @dataclass(frozen=True)
-class _Held:
-    """A recording held against the baseline's range for its speed."""
+class _Case:
+    """A stretch whose machine runs."""
 
-    baseline: Baseline
-    normal: Normal
-    seen: Observation
-    comparison: Comparison | None
+    measured: Measurements
+    screening: Screening
+    witnesses: Witnesses
+    is_speed_reported: bool
+
+    @property
+    def is_sound(self) -> bool:
+        """If not, it was measured on clipped channels, for the sake of a model that knows clipping."""
+        return self.measured.signal is self.screening.sound
 
 
 def judge(recording: Recording, witnesses: Witnesses) -> Judged:
     """``witnesses`` fit the recording."""
     recording, missing = bridge_gaps(recording)
+    is_reported = is_speed_reported(recording, witnesses.place)
     recording = with_speed(recording, witnesses.place)
     flaws = [f"{missing:,} sample(s) are missing; these gaps were bridged."] if missing else []
-    judged = _screened(recording, witnesses, flaws)
-    found, model = judged.diagnosis, witnesses.model
-    found.id, found.time, found.unit = witnesses.recording_id, recording.time, recording.unit
-    found.rpm, found.seconds = found.rpm or recording.rpm, recording.seconds
+    judged = _screened(recording, witnesses, flaws, is_reported)
+    found, model = stamped(judged.diagnosis, recording, witnesses), witnesses.model
     found.model = ModelName(name=model.card.name, version=model.card.version) if model else None
     found.reasons += judged.flaws
     return judged
+
+
+def stamped(found: Diagnosis, recording: Recording | OverallValues, witnesses: Witnesses) -> Diagnosis:
+    """The same diagnosis, with the recording's own facts filled in."""
+    found.id, found.time, found.unit = witnesses.recording_id, recording.time, recording.unit
+    found.rpm, found.seconds = found.rpm or recording.rpm, recording.seconds
+    found.load, found.temperature = recording.load, recording.temperature
+    return found
 
 
 def unjudged(state: State, reasons: list[str], levels: list[Indicators] | None = None) -> Diagnosis:
@@ -67,7 +86,7 @@ def unjudged(state: State, reasons: list[str], levels: list[Indicators] | None =
     return Diagnosis(state=state, reasons=reasons, unchecked=unchecked, indicators=levels or [])
 
 
-def _screened(recording: Recording, witnesses: Witnesses, flaws: list[str]) -> Judged:
+def _screened(recording: Recording, witnesses: Witnesses, flaws: list[str], is_reported: bool) -> Judged:
     place, model = witnesses.place, witnesses.model
     if len(recording) < MIN_SAMPLES:
         reason = f"The recording is too short: too few samples ({len(recording)}; it takes {MIN_SAMPLES})."
@@ -76,49 +95,50 @@ def _screened(recording: Recording, witnesses: Witnesses, flaws: list[str]) -> J
         return Judged(unjudged("stopped", [f"The speed is {recording.rpm:g} rpm."]))
     screening = screen(recording)
     usable, sound = screening.usable, screening.sound
-    if usable and (standstill := _standstill(usable, witnesses.baseline)):
-        return Judged(unjudged("stopped", [standstill], indicators(usable, place)))
+    if usable and (rest := find_rest(usable, witnesses.baseline, is_speed_reported=is_reported)):
+        return Judged(unjudged(rest.state, [rest.reason], indicators(usable, place)))
     # Something moves. If only channels with a defect show it, the others cannot vouch for the machine.
     if sound and not (screening.defects and quality.find_standstill(sound)):
-        return _running(
-            measure(sound, place, witnesses.average), screening, witnesses, flaws + _set_aside(screening, sound)
-        )
+        case = _Case(measure(sound, place, witnesses.average), screening, witnesses, is_reported)
+        return _running(case, flaws + _set_aside(screening, sound))
     if model and _takes_whole(model, screening):
-        return _running(measure(screening.whole, place), screening, witnesses, flaws + screening.complaints)
+        case = _Case(measure(screening.whole, place), screening, witnesses, is_reported)
+        return _running(case, flaws + screening.complaints)
     unclassed = Place(nameplate=place.nameplate.model_copy(update={"machine_class": None}))
     return Judged(unjudged("bad_signal", screening.complaints, indicators(usable, unclassed) if usable else []))
 
 
-def _running(measured: Measurements, screening: Screening, witnesses: Witnesses, flaws: list[str]) -> Judged:
-    """It was measured on the sound channels or, for the sake of a model that knows clipping, on the clipped ones."""
-    place, signal, is_sound = witnesses.place, measured.signal, measured.signal is screening.sound
+def _running(case: _Case, flaws: list[str]) -> Judged:
+    measured, screening, witnesses = case.measured, case.screening, case.witnesses
+    place, signal, recording = witnesses.place, measured.signal, measured.signal.recording
     levels, on_severity = rate_severity(measured, screening, place)
     detection = join(detector.detect(measured, place) for detector in DETECTORS)
-    if not is_sound and BEARING.has_checked(detection.unchecked):
+    if not case.is_sound and BEARING.has_checked(detection.unchecked):
         detection.unchecked.append(BEARING.could_not_check("A clipped signal cannot rule out a bearing fault."))
     opinion, model_unheard = _ask_model(witnesses, screening, measured.rpm)
-    held = _hold_against_baseline(witnesses, measured, screening, detection) if is_sound else None
+    held, seen = _hold_against_baseline(case, detection)
 
-    evidence = Evidence(place, detection, measured.kurtosis, held.comparison if held else None, opinion)
+    comparison, is_vouched_for = (held.comparison, held.is_vouched_for) if held else (None, False)
+    evidence = Evidence(place, detection, measured.kurtosis, comparison, opinion, is_vouched_for)
     decision = decide(evidence)
-    may_learn = witnesses.is_learning and decision.is_learnable and all(level.iso_zone != "D" for level in levels)
-    lesson = held.baseline.lesson(held.normal, held.seen) if held and may_learn else None
-    status = _status(held, signal, is_learned=lesson is not None) if held else None
-    findings = [
-        finding.model_copy(
-            update={"level": level_of(finding.certainty, levels, status), "score": round(finding.score, 3)}
-        )
-        for finding in decision.findings
-    ]
+    overall = overall_concerns(levels, recording.unit, place, recording.temperature, witnesses.usual_temperature)
+    concerns = [*_change(measured, evidence, decision, held), *overall]
+    findings = [rated(finding, concerns, held, place) for finding in decision.findings]
     findings.sort(key=lambda finding: finding.gravity, reverse=True)
     faults = faults_among(findings)
 
+    is_learnable, lesson = _is_learnable(decision, overall, held), None
+    if held and seen and witnesses.is_learning and is_learnable:
+        seen.has_impacts = decision.unexplained is not None or decision.strikes_irregularly
+        lesson = held.lesson(seen)
+    status = held.status(lesson, signal.unit_scale) if held else None
     notes = [
+        *(concern.reason for concern in overall),
         on_severity,
-        *(quality.remarks(signal) if is_sound else []),
+        *(quality.remarks(signal) if case.is_sound else []),
         opinion and opinion.assumption,
         *(unchecked.why for unchecked in model_unheard),
-        *(_on_the_baseline(held, status, signal) if held and status else []),
+        *(held.remarks(status, dict(zip(signal.rows, recording.channels, strict=True))) if held and status else []),
     ]
     found = Diagnosis(
         state=decision.state,
@@ -126,6 +146,7 @@ def _running(measured: Measurements, screening: Screening, witnesses: Witnesses,
         fault=faults[0] if faults else None,
         faults=faults,
         findings=findings,
+        concerns=concerns,
         unchecked=[*detection.unchecked, *unrated(levels, on_severity, place), *model_unheard],
         scores={name: round(score, 3) for name, score in detection.scores.items()},
         reasons=[*explain(decision, evidence), *filter(None, notes)],
@@ -137,7 +158,28 @@ def _running(measured: Measurements, screening: Screening, witnesses: Witnesses,
     if opinion and opinion.could_name(faults):
         found.label, found.confidence = opinion.label, opinion.confidence
     average = Average() if measured.before and detection.is_average_outdated else measured.average
-    return Judged(found, flaws, lesson, average)
+    return Judged(found, flaws, lesson, average, shows_trouble=not is_learnable)
+
+
+def _change(measured: Measurements, evidence: Evidence, decision: Decision, held: Held | None) -> list[Concern]:
+    if not (reason := on_change(decision, evidence)):
+        return []
+    signal, risen = measured.signal, held and held.most_risen()
+    lasting = float(lasting_share(signal)[signal.rows.index(risen[2])]) if risen else 1
+    concern = change(held, evidence.place, reason, has_new_impacts=decision.has_new_impacts, lasting_share=lasting)
+    is_lone = not decision.findings and not decision.unexplained and concern.weight == 1
+    if is_lone and concern.level != "watch" and is_knocked(signal):
+        concern = concern.model_copy(update={"is_knock": True, "level": "plan", "grounds": None})
+    return [concern]
+
+
+def _is_learnable(decision: Decision, overall: list[Concern], held: Held | None) -> bool:
+    """What a person has accepted is learned, unless it is a clear fault or past a limit for `act`."""
+    if decision.state == "fault" or any(concern.level == "act" for concern in overall):
+        return False
+    if held and held.is_vouched_for:
+        return True
+    return decision.is_learnable and not (held and held.comparison and held.comparison.is_large)
 
 
 def _takes_whole(model: Model, screening: Screening) -> bool:
@@ -158,43 +200,22 @@ def _ask_model(witnesses: Witnesses, screening: Screening, rpm: float | None) ->
         return None, [unheard(model, error)]
 
 
-def _hold_against_baseline(
-    witnesses: Witnesses, measured: Measurements, screening: Screening, detection: Detection
-) -> _Held | None:
-    if not (baseline := witnesses.baseline):
-        return None
+def _hold_against_baseline(case: _Case, detection: Detection) -> tuple[Held | None, Observation | None]:
+    if not case.is_sound or not (baseline := case.witnesses.baseline):
+        return None, None
+    measured, signal, recording = case.measured, case.measured.signal, case.measured.signal.recording
     # The reported speed picks the range where there is one: it does not jitter as an estimate does.
-    normal = baseline.normal_for(measured.signal, measured.signal.recording.rpm or measured.rpm)
-    seen = observe(measured.signal, detection.sizes, witnesses.recording_id)
-    comparison = normal.compare(seen, screening.whole.recording.channels) if normal.ready else None
-    return _Held(baseline, normal, seen, comparison)
-
-
-def _status(held: _Held, signal: Signal, *, is_learned: bool) -> BaselineStatus:
-    status = BaselineStatus(recordings=len(held.normal.observations) + is_learned, needed=held.normal.needed)
-    if comparison := held.comparison:
-        status.change, status.departed = comparison.change, comparison.departed
-        status.rms = comparison.usual_rms / signal.unit_scale
-    return status
-
-
-def _on_the_baseline(held: _Held, status: BaselineStatus, signal: Signal) -> list[str]:
-    if held.normal.ready:
-        return [f"Channel {name} has no baseline: it was set aside then." for name in held.normal.unlearned(signal)]
-    if held.baseline.frozen:
-        return ["There is no baseline for this speed, rate and set of channels."]
-    return [f"The baseline for this speed has {status.recordings} of the {status.needed} recordings it needs."]
+    setup = setup_of(signal, recording.rpm or measured.rpm, is_speed_reported=case.is_speed_reported)
+    seen = Observation(
+        levels=band_levels(signal),
+        shares={name: round(share, 4) for name, share in detection.shares.items()},
+        recording=case.witnesses.recording_id,
+        time=recording.time.timestamp() if recording.time else None,
+        rpm=round(measured.rpm, 1) if measured.rpm and measured.envelope.is_measured else None,
+    )
+    return hold(baseline, setup, seen, case.screening.whole.recording.channels, strengths_of(signal)), seen
 
 
 def _set_aside(screening: Screening, sound: Signal) -> list[str]:
     judged = ", ".join(sound.recording.channels)
     return [f"{complaint} It was set aside; the verdict is from {judged}." for complaint in screening.complaints]
-
-
-def _standstill(signal: Signal, baseline: Baseline | None) -> str | None:
-    if reason := quality.find_standstill(signal):
-        return reason
-    normal = baseline and baseline.normal_for(signal, signal.recording.rpm)
-    if normal and normal.ready and normal.is_standstill(signal):
-        return "The vibration is less than an eighth of the baseline's on every channel."
-    return None

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict
 
-from brinell.findings import LEVELS, Finding, Level, Unchecked
+from brinell.findings import LEVELS, Concern, Finding, Level, Topic, Unchecked, highest
 from brinell.machine.place import Direction
 from brinell.machine.zones import Zone
 from brinell.modes import ModeName
@@ -25,14 +25,17 @@ class WindowLabel(_Finite):
 
 
 class Indicators(_Finite):
-    """Of one channel, with its mean removed. RMS and peak are in the recording's unit."""
+    """Of one channel, with its mean removed. RMS and peak are in the recording's unit.
+
+    The first four are null only for a sensor that sends RMS values and no samples.
+    """
 
     channel: str
     direction: Direction | None = None
-    rms: float
-    peak: float
-    crest_factor: float
-    kurtosis: float
+    rms: float | None = None
+    peak: float | None = None
+    crest_factor: float | None = None
+    kurtosis: float | None = None
     velocity_rms: float | None = None
     """In mm/s over 10 to 1,000 Hz; null if the unit is unknown."""
     iso_zone: Zone | None = None
@@ -49,7 +52,7 @@ class ModelName(BaseModel):
 class BaselineStatus(_Finite):
     recordings: int
     needed: int
-    """It is still learning while `recordings` is below this."""
+    """It gives no verdict while `recordings` is below this."""
     change: float | None = None
     """The largest change in any band, in dB; null while learning."""
     departed: bool = False
@@ -62,12 +65,16 @@ class Diagnosis(_Finite):
     time: AwareDatetime | None = None
     point: str | None = None
     rpm: float | None = None
+    load: float | None = None
+    temperature: float | None = None
     state: State
     fault: ModeName | None = None
     faults: list[ModeName] = []
     """The modes of the clear findings, gravest first."""
     findings: list[Finding] = []
     """Gravest first."""
+    concerns: list[Concern] = []
+    """Trouble that has no mode."""
     unchecked: list[Unchecked] = []
     label: str | None = None
     confidence: float | None = None
@@ -92,8 +99,19 @@ class Diagnosis(_Finite):
 
     @property
     def level(self) -> Level | None:
-        """The gravest finding's."""
-        return self.findings[0].level if self.findings else None
+        """The highest among its findings and concerns."""
+        levels = [trouble.level for trouble in (*self.findings, *self.concerns)]
+        return highest(*levels) if levels else None
+
+    @property
+    def is_judged(self) -> bool:
+        """The machine ran, and the sensor heard it."""
+        return self.state not in ("stopped", "bad_signal") and (self.state != "inconclusive" or bool(self.indicators))
+
+    @property
+    def is_of_values(self) -> bool:
+        """The sensor sent RMS values, and no samples."""
+        return bool(self.indicators) and self.indicators[0].kurtosis is None
 
     @property
     def is_unchanged(self) -> bool:
@@ -110,6 +128,9 @@ class Diagnosis(_Finite):
         """Sorts the worst first."""
         urgency = LEVELS.index(self.level or "watch")
         return WORST_FIRST.index(self.state), -urgency, -max(self.scores.values(), default=0)
+
+    def concern(self, about: Topic) -> Concern | None:
+        return next((concern for concern in self.concerns if concern.about == about), None)
 
     def worst(self, indicator: Literal["rms", "peak", "kurtosis", "velocity_rms"]) -> float | None:
         """The highest among the channels."""

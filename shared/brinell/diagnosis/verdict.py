@@ -1,17 +1,16 @@
 """From a whole recording to its diagnosis. Python, the command line, REST and the agent all come through `examine`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from brinell.diagnosis.baseline import Baseline, Normal
-from brinell.diagnosis.decide import forbids_learning
+from brinell.baseline.normal import Normal
+from brinell.baseline.ranges import Baseline
 from brinell.diagnosis.judge import Judged, judge
 from brinell.diagnosis.schema import WORST_FIRST, Diagnosis, faults_among
 from brinell.diagnosis.witnesses import Witnesses, fit
-from brinell.errors import InputError
 from brinell.files.read import Source
-from brinell.findings import Finding
+from brinell.findings import LEVELS, Finding
 from brinell.machine.nameplate import Nameplate
 from brinell.machine.place import Place
 from brinell.machine.train import Machine
@@ -24,7 +23,6 @@ from brinell.recording import Recording, span_length
 # few enough for the speed to hold and for memory to stay flat.
 STRETCH_SPANS = 12
 MAX_STRETCH_SAMPLES = 2**20
-_MAX_BASELINE_SPANS, _BASELINE_SPANS_OF_A_FILE = 200, 20
 _FLAWS_OF_OTHER_STRETCHES = 3
 
 
@@ -48,7 +46,7 @@ def diagnose(
     baseline: Baseline | None = None,
     learn: bool = False,
 ) -> Diagnosis:
-    """Judge a recording of any length. With ``learn``, a ``baseline`` that is not complete then learns from it."""
+    """Judge a recording of any length. With ``learn``, the ``baseline`` then learns from it if it should."""
     place = Place(nameplate=nameplate or Nameplate(), machine=machine or Machine())
     place.require_shaft("the nameplate's shaft")
     examined = examine(recording, Witnesses(place, model, baseline, is_learning=learn))
@@ -76,27 +74,8 @@ def examine(opened: Recording | Source, witnesses: Witnesses) -> Examination:
     found.unchecked += left_out
     found.reasons += [*(unchecked.why for unchecked in left_out), *opened.remarks]
     # The quiet stretches of a fault are no normal.
-    is_sound = not any(map(forbids_learning, found.findings)) and found.impact_hz is None
+    is_sound = not any(stretch.shows_trouble for _, stretch in stretches)
     return Examination(found, witnesses.place, [s.lesson for _, s in stretches if s.lesson and is_sound], average)
-
-
-def learn_baseline(sources: Iterable[Source], place: Place) -> Baseline:
-    """From files of a healthy point, span by span, so that their scatter is learned too."""
-    baseline = Baseline(needed=_MAX_BASELINE_SPANS)
-    for source in sources:
-        span = span_length(source.sample_rate, slowest_rpm(place, source.rpm))
-        start, stop = source.longest_run
-        count = max(1, (stop - start) // span)
-        edges = [start + (stop - start) * number // count for number in range(count + 1)]
-        known = baseline.size
-        for piece in list(pairwise(edges))[:: 1 + count // _BASELINE_SPANS_OF_A_FILE]:
-            examined = examine(source.read(*piece), Witnesses(place, baseline=baseline, is_learning=True))
-            baseline.learn(examined.lessons)
-        if baseline.size == known < _MAX_BASELINE_SPANS:
-            found = examined.diagnosis
-            raise InputError(f"{source.name} cannot be a baseline, as it is {found.state}: {found.reasons[0]}")
-    baseline.freeze()
-    return baseline
 
 
 def _runs_worth_judging(source: Source) -> list[tuple[int, int]]:
@@ -126,6 +105,7 @@ def _merge(stretches: list[tuple[float, Judged]]) -> Diagnosis:
     tally = ", ".join(f"{states.count(state)} {state}" for state in WORST_FIRST if state in states)
     findings = _gravest_of_each([finding for _, other in judged for finding in other.findings])
     faults = faults_among(findings)
+    mildest_first = sorted((c for _, other in judged for c in other.concerns), key=lambda c: LEVELS.index(c.level))
     where = f"from {start:.0f} to {start + worst.seconds:.0f} s"
     elsewhere = [
         f"In the stretch from {at:.0f} s: {flaw}"
@@ -139,6 +119,7 @@ def _merge(stretches: list[tuple[float, Judged]]) -> Diagnosis:
             "stretch": (start, start + worst.seconds),
             "seconds": sum(diagnosis.seconds for _, diagnosis in judged),
             "findings": findings,
+            "concerns": list({concern.about: concern for concern in mildest_first}.values()),
             "fault": faults[0] if faults else None,
             "faults": faults,
             "reasons": [

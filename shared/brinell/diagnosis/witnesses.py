@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from brinell.diagnosis.baseline import Baseline
+from brinell.baseline.ranges import Baseline
 from brinell.errors import InputError, MisfitError
 from brinell.files.contents import find_channel
 from brinell.findings import Unchecked
@@ -24,6 +24,7 @@ class Witnesses:
     recording_id: str | None = None
     average: Average | None = None
     """Of the point's recordings so far, for a caller that keeps one."""
+    usual_temperature: float | None = None
     must_fit: frozenset[Fitting] = frozenset({"tachometer"})
     """A recording that does not fit one of these is an error. The others are then left out, with a reason."""
 

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 import numpy as np
 
@@ -34,6 +35,7 @@ class Clock:
     sample_rate: float | None
     gaps: list[int]
     """The first sample after each."""
+    began: datetime | None = None
 
 
 def is_counter(column: Column) -> bool:
@@ -76,7 +78,8 @@ def read_clock(counters: list[Column]) -> Clock:
         return Clock(None, gaps)
     rate = (len(steps) - len(jumps)) / seconds
     scale = _unit(column) or _epoch_unit(stamps[0]) or (1 if rate >= _LOWEST_RATE else None)
-    return Clock(_tidy(rate / scale, np.ptp(forward) * (len(jumps) + 1) / seconds) if scale else None, gaps)
+    began = datetime.fromtimestamp(stamps[0] * unit, UTC) if (unit := _epoch_unit(stamps[0])) else None
+    return Clock(_tidy(rate / scale, np.ptp(forward) * (len(jumps) + 1) / seconds) if scale else None, gaps, began)
 
 
 def _unit(column: Column) -> float | None:

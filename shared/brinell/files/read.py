@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 from itertools import pairwise
 from os import PathLike
 from pathlib import Path
@@ -34,6 +35,12 @@ class Source:
     runs: list[tuple[int, int]]
     """Start and stop of each stretch that has no gap in time."""
     remarks: list[str]
+    stamped: datetime | None = None
+    """When it began, if its time column is a calendar's."""
+    time: datetime | None = None
+    """This, the load and the temperature are for the caller to give."""
+    load: float | None = None
+    temperature: float | None = None
 
     @property
     def channels(self) -> tuple[str, ...]:
@@ -55,7 +62,16 @@ class Source:
                 np.multiply(column.values[start:stop], factor, out=row, dtype=np.float64)
             speed = np.asarray(self.speed.values[start:stop], np.float64) if self.speed else None
             return Recording(
-                samples, self.sample_rate, self.channels, self.unit, self.rpm, speed=speed, remarks=tuple(self.remarks)
+                samples,
+                self.sample_rate,
+                self.channels,
+                self.unit,
+                self.rpm,
+                self.time and self.time + timedelta(seconds=start / self.sample_rate),
+                speed,
+                tuple(self.remarks),
+                self.load,
+                self.temperature,
             )
 
 
@@ -121,6 +137,7 @@ def open_recording(
             choice.speed,
             list(pairwise([0, *gaps, length])),
             [text for text in (*choice.remarks, scaling.remark, on_the_rate, on_gaps, *contents.remarks) if text],
+            clock.began,
         )
     source.read(0, 0)  # A bad rate or speed is refused here.
     return source

@@ -16,7 +16,15 @@ def _directions(letters: str) -> str:
     return letters.upper()
 
 
+def _rising(limits: tuple[float, float]) -> tuple[float, float]:
+    if not 0 < limits[0] <= limits[1]:
+        raise ValueError("give the limit for plan, above 0, and then the one for act, which cannot be lower")
+    return limits
+
+
 Axes = Annotated[str, AfterValidator(_directions)]
+# From the first it is `plan`, and from the second `act`.
+Limits = Annotated[tuple[float, float], AfterValidator(_rising)]
 
 
 class Nameplate(BaseModel):
@@ -41,6 +49,12 @@ class Nameplate(BaseModel):
     """A letter for each channel of vibration: horizontal, vertical or axial."""
     shaft: ShaftName | None = None
     """The one on whose housing the sensor sits."""
+    velocity_limits: Limits | None = None
+    """In mm/s RMS, in place of zones C and D."""
+    acceleration_limits: Limits | None = None
+    """In g RMS. The second takes the place of the multiple of the baseline."""
+    temperature_limits: Limits | None = None
+    """In °C."""
 
     @model_validator(mode="after")
     def _one_speed(self) -> Self:

@@ -13,6 +13,7 @@ from brinell.machine.place import Place
 from brinell.measure.average import EVERY_CHANNEL, SHORTEST_TURNS, Average
 from brinell.measure.character import Character
 from brinell.measure.envelope import Envelope, Survey, find_rpm
+from brinell.measure.persistence import is_knocked
 from brinell.measure.signal import Signal
 from brinell.measure.velocity import order_velocity
 
@@ -101,4 +102,6 @@ def measure(signal: Signal, place: Place, before: Average | None = None) -> Meas
         rpm = find_rpm(samples, rate, *rpm_range)
     orders = [order for variant in place.variants for order in variant.figures.impact_orders]
     survey = Survey(samples, rate, rpm, orders, is_open=bool(place.without_figures))
-    return Measurements(signal, survey.whitened(), survey, before=before if survey.turns >= SHORTEST_TURNS else None)
+    # A knock raises the envelope's floor so far that every line in an average would look deep for long after.
+    can_join = before is not None and survey.turns >= SHORTEST_TURNS and not is_knocked(signal)
+    return Measurements(signal, survey.whitened(), survey, before=before if can_join else None)

@@ -5,7 +5,9 @@ from itertools import combinations
 
 import numpy as np
 
+from brinell.measure.shaft import NAMEPLATE_ERROR
 from brinell.measure.signal import Signal
+from brinell.measure.velocity import SHAFT_ORDERS
 from brinell.units import GRAVITY
 
 # Shares of a channel's samples that sit at its highest or lowest value.
@@ -17,6 +19,8 @@ SILENT, SENSOR_NOISE = 0.002, 0.015
 FEW_STEPS = 6.5
 # With an RMS below this many steps, a channel can often be at its highest or lowest value without being clipped.
 COARSE_STEPS = 3.0
+# A tone has this many times the power of the floor, and a floor is flat if its parts differ by less than the second.
+_TONE, _FLAT_FLOOR = 25, 4
 _LARGEST = 1e18
 
 
@@ -50,6 +54,22 @@ def find_standstill(signal: Signal) -> str | None:
     if level < SENSOR_NOISE and _is_white(signal.spectrum[1]):
         return f"There is only sensor noise, {level:.2g} g RMS, with no tone in it."
     return None
+
+
+def is_faint(signal: Signal) -> bool:
+    """There is only the sensor's own noise, and perhaps tones that a neighbour sends through the floor."""
+    if not signal.recording.unit or signal.moments.rms.max() * signal.unit_scale / GRAVITY >= SENSOR_NOISE:
+        return False
+    floors = np.array([np.median(part, axis=1) for part in np.array_split(_audible(signal.spectrum[1]), 8, axis=1)])
+    return bool((floors.max(axis=0) < _FLAT_FLOOR * floors.min(axis=0)).all())
+
+
+def has_tone_of(signal: Signal, rpm: float) -> bool:
+    """At one of the first orders of that speed."""
+    frequencies, power = signal.spectrum
+    orders = frequencies[:, None] / (rpm / 60) / np.arange(1, SHAFT_ORDERS + 1)
+    is_near = (np.abs(orders - 1) <= NAMEPLATE_ERROR + frequencies[1] / (rpm / 60) / 2).any(axis=1)
+    return bool((power[:, is_near].max(axis=1, initial=0) > _TONE * np.median(_audible(power), axis=1)).any())
 
 
 def find_defects(signal: Signal) -> dict[int, Defect]:
@@ -117,5 +137,9 @@ def _drift(signal: Signal) -> np.ndarray:
 
 def _is_white(power: np.ndarray) -> bool:
     """No line and no resonance stands out below the sensor's filter."""
-    audible = power[:, 3 : power.shape[1] // 2]
-    return bool((audible.max(axis=1) < 25 * np.median(audible, axis=1)).all())
+    audible = _audible(power)
+    return bool((audible.max(axis=1) < _TONE * np.median(audible, axis=1)).all())
+
+
+def _audible(power: np.ndarray) -> np.ndarray:
+    return power[:, 3 : power.shape[1] // 2]

@@ -9,7 +9,7 @@ from brinell.files.contents import find_channel
 from brinell.machine.place import Place
 from brinell.measure.screening import bridge_gaps
 from brinell.measure.shaft import NAMEPLATE_ERROR
-from brinell.recording import MAX_RPM, Recording
+from brinell.recording import MAX_RPM, OverallValues, Recording
 
 # A reported speed below this share of the nominal one is a machine at rest.
 CREEPING = 0.02
@@ -32,6 +32,11 @@ def with_speed(recording: Recording, place: Place) -> Recording:
     return replace(recording, rpm=place.rpm if recording.rpm is None else recording.rpm, speed=None)
 
 
+def is_speed_reported(recording: Recording, place: Place) -> bool:
+    """Before `with_speed`. A nominal speed does not say that the machine runs."""
+    return recording.rpm is not None or recording.speed is not None or bool(place.nameplate.tachometer)
+
+
 def as_judged(recording: Recording, place: Place) -> Recording:
     """For storing or drawing: its gaps bridged, its speed settled, and its vibration channels alone."""
     return with_speed(bridge_gaps(recording)[0], place)
@@ -42,7 +47,7 @@ def slowest_rpm(place: Place, reported: float | None = None) -> float | None:
     return reported or place.rpm or (place.nameplate.rpm_range or (None,))[0]
 
 
-def is_at_rest(recording: Recording, place: Place) -> bool:
+def is_at_rest(recording: Recording | OverallValues, place: Place) -> bool:
     return recording.rpm is not None and recording.rpm <= CREEPING * max(slowest_rpm(place) or 0, 1)
 
 

@@ -44,6 +44,16 @@ def order_velocity(signal: Signal, rpm: float | None) -> list[list[float]] | Non
     return _in_bands(signal, bands).tolist() if bands else None
 
 
+def line_velocity(signal: Signal, hz: float) -> float:
+    """Of a line at that frequency, above the floor on either side, on the channel where it is strongest."""
+    reach = _SPREAD_BINS * signal.spectrum[0][1]
+    if not _has_velocity(signal.recording) or not 4 * reach < hz < _PASSED * signal.recording.sample_rate:
+        return 0
+    bands = [(hz + (side - 1) * reach, hz + (side + 1) * reach) for side in (-2, 0, 2)]
+    below, line, above = _in_bands(signal, bands).T ** 2
+    return float(np.sqrt((line - np.maximum(below, above)).max(initial=0)))
+
+
 def partial_band(recording: Recording) -> str | None:
     """Why the recording holds only a part of the overall velocity's band, if so."""
     lowest = _lowest_hz(recording)

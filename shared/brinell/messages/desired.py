@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, StringConstraints, ValidationError
 from pydantic_core import from_json
 
-from brinell.fields import Count, Id, Name, Text
+from brinell.fields import Count, Id, Name, Text, Time
 from brinell.machine.nameplate import Nameplate
 from brinell.machine.place import Place
 from brinell.machine.train import Machine
@@ -35,6 +35,8 @@ class DesiredPoint(BaseModel):
     """Of its machine."""
     specimen: Specimen | None = None
     """With a later one, the point forgets its baseline and its alarms. None if no cloud has spoken of the point."""
+    accepted: Time | None = None
+    """When a person last accepted its state as normal. It learns anew with each, and goes back with None."""
     captures: Count = 0
     """When this rises, the point sends its next waveform."""
     alarms: list[Alarm] = []

@@ -6,6 +6,7 @@ from pydantic import BaseModel
 
 from brinell.fields import Id, LongText, Name, Time
 from brinell.machine.bearing import PARTS, Part, portable
+from brinell.machine.zones import ZONE_LIMITS, MachineClass
 from brinell.messages.desired import DesiredPoint, DesiredState
 from brinell.monitor.alarms import Alarm
 from brinell.monitor.conditions import Condition
@@ -13,6 +14,7 @@ from brinell.monitor.readings import Reading
 
 # It refuses its whole state for any other.
 _SETTINGS = {"rpm_range", "tachometer", "pulses_per_turn", "name", "machine", "model"}
+_CLASSES: tuple[MachineClass, ...] = ("medium_rigid", "medium_flexible", "large_rigid", "large_flexible")
 
 
 class AlarmEvent1(BaseModel):
@@ -56,9 +58,20 @@ def desired1(desired: DesiredState) -> dict[str, Any]:
 def _point1(point: DesiredPoint) -> dict[str, Any]:
     place = point.place
     settings = point.settings.model_dump(mode="json", include=_SETTINGS)
-    settings |= {"rpm": place.rpm, "bearing": portable(place.main_bearing), "machine_class": place.machine_class}
+    settings |= {
+        "rpm": place.rpm,
+        "bearing": portable(place.main_bearing),
+        "machine_class": _class1(place.machine_class),
+    }
     return {
         "settings": settings,
         "repairs": point.specimen.repairs if point.specimen else 0,
         "captures": point.captures,
     }
+
+
+def _class1(given: MachineClass | None) -> MachineClass | None:
+    """Of the classes that it knows, the one whose zone D begins nearest."""
+    if not given or given in _CLASSES:
+        return given
+    return min(_CLASSES, key=lambda known: abs(ZONE_LIMITS[known][-1] - ZONE_LIMITS[given][-1]))

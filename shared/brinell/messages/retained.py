@@ -21,6 +21,7 @@ class OpenAlarm(BaseModel):
     level: Level
     since: datetime
     reason: str
+    shelved_until: datetime | None = None
 
 
 class AlarmMessage(BaseModel):
@@ -37,6 +38,7 @@ class AlarmMessage(BaseModel):
                 level=alarm.level,
                 since=datetime.fromtimestamp(alarm.since, UTC),
                 reason=alarm.reason,
+                shelved_until=datetime.fromtimestamp(alarm.shelved_until, UTC) if alarm.shelved_until else None,
                 **dict(alarm.condition),
             )
             for alarm in sorted(alarms, key=_rank)

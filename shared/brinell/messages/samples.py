@@ -2,7 +2,7 @@
 
 import math
 import struct
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -11,7 +11,7 @@ import pydantic_core
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from brinell.errors import InputError, explain
-from brinell.recording import Recording
+from brinell.recording import OverallValues, Recording
 from brinell.units import SCALES
 
 MAX_MESSAGE_BYTES = 16 * 2**20
@@ -78,13 +78,25 @@ def build_frame(facts: dict[str, Any], channels: Any, names: list[str] | tuple[s
     recording = Recording(
         to_samples(channels), known.sample_rate, tuple(names), known.unit, known.rpm, to_time(known.time)
     )
-    return Frame(recording, known.first_sample)
+    return Frame(with_process_values(recording, facts), known.first_sample)
+
+
+def with_process_values[Measured: Recording | OverallValues](measured: Measured, facts: dict[str, Any]) -> Measured:
+    """With the `load` and the `temperature` among ``facts``. A bad one is left out, and costs no samples."""
+    for name in ("load", "temperature"):
+        if (value := facts.get(name)) is None:
+            continue
+        try:
+            measured = replace(measured, **{name: float(value)})  # type: ignore[arg-type]
+        except InputError, TypeError, ValueError, OverflowError:
+            measured = replace(measured, remarks=(*measured.remarks, f"The {name} {value!s:.40} cannot be used."))
+    return measured
 
 
 def to_samples(channels: Any) -> np.ndarray:
     """A null becomes NaN: a sample that is missing."""
     if any(not isinstance(channel, list | np.ndarray) for channel in channels):
-        raise InputError("each axis must be a list of samples; RMS values alone cannot be analysed")
+        raise InputError("each axis must be a list of samples; RMS values alone must be mapped as rms or velocity_rms")
     if len({len(channel) for channel in channels}) > 1:
         raise InputError(f"the axes differ in length: {', '.join(str(len(channel)) for channel in channels)} samples")
     try:
@@ -111,6 +123,7 @@ def to_json(frame: Frame) -> bytes:
     if len(recording.samples) > len(AXES):
         raise InputError("a JSON message holds at most three channels; choose with `channels`, or send binary frames")
     facts = {"sample_rate": recording.sample_rate, "unit": recording.unit, "time": recording.time, "rpm": recording.rpm}
+    facts |= {"load": recording.load, "temperature": recording.temperature}
     document = facts | {"first_sample": frame.first_sample} | dict(zip(AXES, recording.samples.tolist(), strict=False))
     return pydantic_core.to_json(
         {key: value for key, value in document.items() if value is not None}, inf_nan_mode="null"

@@ -6,14 +6,20 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
-from brinell.diagnosis.baseline import Baseline
+from brinell.baseline.ranges import Baseline
+from brinell.diagnosis.witnesses import Witnesses
 from brinell.fields import Count, Time
 from brinell.findings import highest, is_above
+from brinell.machine.place import Place
 from brinell.measure.average import Average
+from brinell.models.runtime import Model
 from brinell.monitor.alarms import Alarm, Change, Watch
-from brinell.monitor.conditions import CHANGE, Condition
+from brinell.monitor.conditions import Condition
+from brinell.monitor.history import History
 
 MAX_ENDED = 32
+# The baseline learns again once the weight of so many recordings has shown nothing of a trouble.
+QUIET = 6
 
 
 class Specimen(BaseModel):
@@ -48,8 +54,12 @@ class PointLife(BaseModel):
     specimen: Specimen | None = None
     """None until it has been told."""
     baseline: Baseline = Baseline()
+    accepted: Time | None = None
+    """When a person last accepted its state as normal."""
     learned_at: float = 0
+    heard_at: float | None = None
     average: Average = Average()
+    history: History = History()
     watches: tuple[Watch, ...] = ()
     ended: tuple[str, ...] = ()
     """The ids of its latest alarms that are over, which a cloud that has not heard so must not bring back."""
@@ -65,13 +75,16 @@ class PointLife(BaseModel):
 
     @property
     def may_learn(self) -> bool:
-        """Not while anything points to a fault.
+        """Not while anything points to a fault. An alarm that nothing can check does not stop it for good."""
+        troubles = (watch for watch in self.watches if watch.condition.fault or watch.condition.is_against_the_baseline)
+        return all(watch.lull >= QUIET for watch in troubles if watch.is_active)
 
-        A change that was found elsewhere is the exception: with no baseline here, nothing could ever clear it.
-        """
-        change = self.watch(CHANGE)
-        is_stranded = change.alarm and not any(normal.ready for normal in self.baseline.ranges)
-        return (change.is_over or bool(is_stranded)) and not any(watch.condition.fault for watch in self.watches)
+    def witnesses(
+        self, place: Place, model: Model | None, recording_id: str | None, *, is_lesson_due: bool = True
+    ) -> Witnesses:
+        """For its next recording."""
+        usual, is_learning = self.history.usual_temperature, is_lesson_due and self.may_learn
+        return Witnesses(place, model, self.baseline, is_learning, recording_id, self.average, usual)
 
     def watch(self, condition: Condition) -> Watch:
         return next((watch for watch in self.watches if watch.condition == condition), None) or Watch(
@@ -82,9 +95,9 @@ class PointLife(BaseModel):
         return self.model_copy(update=changes)
 
     def watching(self, watch: Watch) -> PointLife:
-        """With this in place of the one for its condition. One that is over is dropped."""
+        """With this in place of the one for its condition. One with nothing left to remember is dropped."""
         watches = {known.condition: known for known in self.watches} | {watch.condition: watch}
-        return self.but(watches=tuple(known for known in watches.values() if not known.is_over))
+        return self.but(watches=tuple(known for known in watches.values() if known.is_active or known.clearings))
 
     def ending(self, alarms: Iterable[Alarm]) -> PointLife:
         return self.but(ended=(*self.ended, *(alarm.id for alarm in alarms))[-MAX_ENDED:])
@@ -111,14 +124,29 @@ def follow(
     return life, events
 
 
+def accept(life: PointLife, point: str, accepted: float | None, time: float) -> tuple[PointLife, list[Event]]:
+    """Take over that a person has ``accepted`` the point's state as normal at that time, or has taken that back."""
+    if accepted == life.accepted:
+        return life, []
+    if accepted is None:
+        return life.but(accepted=None, baseline=life.baseline.as_before_accepting()), []
+    over = [alarm for alarm in life.alarms if alarm.condition.is_against_the_baseline]
+    events = [Event(point, "cleared", time, alarm, life.specimen) for alarm in over]
+    watches = tuple(watch for watch in life.watches if not watch.condition.is_against_the_baseline)
+    anew = {"baseline": life.baseline.accepting(), "history": life.history.of_findings()}
+    return life.ending(over).but(accepted=accepted, watches=watches, **anew), events
+
+
 def released(life: PointLife) -> PointLife:
     """Once it is retired or has gone to another gateway. The baseline waits for its return."""
-    return life.but(watches=(), ended=(), average=Average())
+    return life.but(watches=(), ended=(), average=Average(), history=History())
 
 
 def _adopting(watch: Watch, known: Alarm) -> Watch:
-    """The records' id wins, so that both sides mean one alarm. A closing holds only up to the level that was seen."""
+    """The records' id wins, so both sides mean one alarm. A closing or a shelving holds up to the level seen."""
     if not (own := watch.alarm):
         return Watch.behind(known)
     is_closed = known.is_closed and not is_above(own.level, known.level)
-    return watch.holding(known.model_copy(update={"level": highest(own.level, known.level), "is_closed": is_closed}))
+    shelved_until = None if is_above(own.level, known.level) else known.shelved_until
+    changes = {"level": highest(own.level, known.level), "is_closed": is_closed, "shelved_until": shelved_until}
+    return watch.holding(known.model_copy(update=changes))

@@ -25,9 +25,9 @@ _FINITE = ConfigDict(allow_inf_nan=False)
 @dataclass(slots=True, frozen=True, config=_FINITE)
 class AxisLevels:
     channel: Annotated[str, Field(max_length=100)]
-    rms: float
-    peak: float
-    kurtosis: float
+    rms: float | None = None
+    peak: float | None = None
+    kurtosis: float | None = None
     direction: Direction | None = None
     velocity_rms: float | None = None
     orders: Annotated[tuple[float, ...], Field(max_length=_MAX_ORDERS)] = ()
@@ -53,8 +53,12 @@ class Reading(BaseModel):
     kurtosis: float | None = None
     velocity_rms: float | None = None
     iso_zone: Zone | None = None
+    load: float | None = None
+    temperature: float | None = None
     axes: list[AxisLevels] = Field(default_factory=list, max_length=_MAX_AXES)
     scores: dict[ModeName, float] = Field(default_factory=dict, max_length=_MAX_MODES)
+    sizes: dict[ModeName, float] | None = Field(None, max_length=_MAX_MODES)
+    """Of the modes that were found, in `unit`."""
 
 
 def summarise(point: str, diagnoses: list[Diagnosis], time: float) -> Reading:
@@ -65,12 +69,14 @@ def summarise(point: str, diagnoses: list[Diagnosis], time: float) -> Reading:
     alike = [diagnosis for diagnosis in alike if diagnosis.unit == alike[-1].unit]
     # Where only bad zones can be shown, those without one must count too.
     zones = sorted((diagnosis.iso_zone for diagnosis in alike), key=lambda zone: zone or "")
-    channels, scores = defaultdict(list), defaultdict(list)
+    channels, scores, sizes = defaultdict(list), defaultdict(list), defaultdict[str, list[float]](list)
     for diagnosis in alike:
         for levels in diagnosis.indicators:
             channels[levels.channel].append(levels)
         for name, score in diagnosis.scores.items():
             scores[name].append(score)
+        for finding in diagnosis.findings:
+            sizes[finding.mode] += [finding.size] if finding.size else []
     return Reading(
         id=derived_number(point, diagnoses[-1].id, time),
         point=point,
@@ -86,19 +92,24 @@ def summarise(point: str, diagnoses: list[Diagnosis], time: float) -> Reading:
         kurtosis=_mean(diagnosis.worst("kurtosis") for diagnosis in alike),
         velocity_rms=_mean(diagnosis.worst("velocity_rms") for diagnosis in alike),
         iso_zone=zones[len(zones) // 2],
+        load=_mean(diagnosis.load for diagnosis in alike),
+        temperature=_mean(diagnosis.temperature for diagnosis in alike),
+        sizes={name: _brief(fmean(seen)) for name, seen in sizes.items() if seen} or None,
         axes=[_axis(seen) for seen in channels.values()][:_MAX_AXES],
         scores={name: _brief(fmean(seen)) for name, seen in scores.items()},
     )
 
 
 def _axis(seen: list[Indicators]) -> AxisLevels:
+    rms, kurtosis = _mean(levels.rms for levels in seen), _mean(levels.kurtosis for levels in seen)
+    peak = max(filter(None, (levels.peak for levels in seen)), default=None)
     velocity = _mean(levels.velocity_rms for levels in seen)
     return AxisLevels(
         channel=seen[-1].channel[:100],
         direction=seen[-1].direction,
-        rms=_brief(fmean(levels.rms for levels in seen)),
-        peak=_brief(max(levels.peak for levels in seen)),
-        kurtosis=_brief(fmean(levels.kurtosis for levels in seen)),
+        rms=rms and _brief(rms),
+        peak=peak and _brief(peak),
+        kurtosis=kurtosis and _brief(kurtosis),
         velocity_rms=velocity and _brief(velocity),
         orders=tuple(_brief(_mean(order) or 0) for order in zip_longest(*(levels.orders for levels in seen))),
     )

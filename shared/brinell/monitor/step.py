@@ -2,21 +2,24 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from brinell.diagnosis.baseline import Normal
+from brinell.baseline.normal import Normal
 from brinell.diagnosis.schema import Diagnosis
 from brinell.diagnosis.verdict import Examination
 from brinell.fields import derived_id
 from brinell.findings import Level, is_above
 from brinell.machine.place import Place
 from brinell.measure.average import Average
-from brinell.monitor.alarms import Alarm, Change, Watch, weight_of
-from brinell.monitor.conditions import CHANGE, SEVERITY, SIGNAL, Condition
+from brinell.monitor.alarms import Alarm, Change, Watch, sighting_of, weight_of
+from brinell.monitor.conditions import CHANGE, SIGNAL, Condition
+from brinell.monitor.history import Moment, recall, with_findings
 from brinell.monitor.life import Event, PointLife
 
 # By point.
 MachineLife = Mapping[str, PointLife]
 _MAX_REASON = 2000
+_WAS_WORSE = "It has been worse, and a line that falls is no recovery."
 
 
 @dataclass(frozen=True)
@@ -34,19 +37,52 @@ class Heard:
         return cls(point, examined.diagnosis, time, is_burst, examined.place, examined.lessons, examined.average)
 
 
-def step(machine: MachineLife, heard: Heard) -> tuple[MachineLife, list[Event]]:
+class Stepped(NamedTuple):
+    lives: MachineLife
+    events: list[Event]
+    diagnosis: Diagnosis
+    """With what the point's history adds: trends, and levels that it has raised."""
+
+
+def step(machine: MachineLife, heard: Heard) -> Stepped:
     """The machine's next life, and what happened to its alarms. Equal arguments give equal results."""
-    turn = _Turn(heard, {heard.point: PointLife(), **machine})
-    if heard.lessons:
-        turn.own = turn.own.but(baseline=turn.own.baseline.after(list(heard.lessons)), learned_at=heard.time)
-    if heard.average:
-        turn.own = turn.own.but(average=heard.average)
-    found = [Condition.of(finding.mode, finding.component) for finding in heard.diagnosis.findings]
-    watched = [watch.condition for watch in turn.own.watches if watch.condition.fault]
+    life = machine.get(heard.point) or PointLife()
+    pause = None if life.heard_at is None else abs(heard.time - life.heard_at)
+    weight = weight_of(heard.diagnosis.seconds, pause, is_burst=heard.is_burst)
+    life, diagnosis = _remembering(life, heard, weight)
+    turn = _Turn(heard, diagnosis, weight, pause or 0, {**machine, heard.point: life})
+    found = [Condition.of(finding.mode, finding.component) for finding in diagnosis.findings]
+    modes = [watch.condition for watch in life.watches if watch.condition.fault]
+    values = [Condition.about(concern.about) for concern in diagnosis.concerns]
     # A change comes after the modes, since any that lasts accounts for it.
-    for condition in dict.fromkeys([*found, *watched, CHANGE, SEVERITY, SIGNAL]):
+    for condition in dict.fromkeys([*found, *modes, CHANGE, *values, *(w.condition for w in life.watches), SIGNAL]):
         turn.weigh(condition)
-    return turn.lives, turn.events
+    return Stepped(turn.lives, turn.events, _at_the_alarms_levels(diagnosis, turn.own))
+
+
+def _remembering(life: PointLife, heard: Heard, weight: float) -> tuple[PointLife, Diagnosis]:
+    history, diagnosis = life.history, heard.diagnosis
+    if diagnosis.is_judged:
+        lasting = [watch.condition for watch in life.watches if watch.is_lasting]
+        history, diagnosis = recall(history, Moment(diagnosis, heard.place, heard.time, weight), lasting)
+    life = life.but(heard_at=heard.time, history=history, average=heard.average or life.average)
+    if heard.lessons and not diagnosis.faults:
+        life = life.but(baseline=life.baseline.after(list(heard.lessons)), learned_at=heard.time)
+    return life, diagnosis
+
+
+def _at_the_alarms_levels(diagnosis: Diagnosis, life: PointLife) -> Diagnosis:
+    """A line that falls is no recovery, so a clear finding stays at the level that its alarm has reached."""
+    grave = {alarm.condition for alarm in life.alarms if alarm.level == "act"}
+    if not grave:
+        return diagnosis
+    findings = []
+    for finding in diagnosis.findings:
+        if finding.level == "plan" and Condition.of(finding.mode, finding.component) in grave:
+            trend = finding.trend and finding.trend.model_copy(update={"act": None})
+            finding = finding.model_copy(update={"level": "act", "grounds": _WAS_WORSE, "trend": trend})
+        findings.append(finding)
+    return with_findings(diagnosis, findings)
 
 
 @dataclass
@@ -54,6 +90,9 @@ class _Turn:
     """The working copy of one step."""
 
     heard: Heard
+    diagnosis: Diagnosis
+    weight: float
+    pause: float
     lives: dict[str, PointLife]
     events: list[Event] = field(default_factory=list)
 
@@ -66,15 +105,15 @@ class _Turn:
         self.lives[self.heard.point] = life
 
     def weigh(self, condition: Condition) -> None:
-        diagnosis = self.heard.diagnosis
-        testimony = condition.testimony(diagnosis)
-        is_shown = testimony not in (None, "absent")
-        if not is_shown and all(watch.condition != condition for watch in self.own.watches):
+        diagnosis = self.diagnosis
+        sighting = sighting_of(condition, diagnosis, self.heard.time, self.weight, self.pause)
+        is_shown = sighting.testimony in ("plan", "act")
+        is_watched = any(watch.condition == condition for watch in self.own.watches)
+        if not is_shown and not (is_watched and condition.is_within_reach_of(diagnosis)):
             return
-        weight = weight_of(diagnosis.seconds, is_burst=self.heard.is_burst)
-        watch = self.own.watch(condition).weighing(testimony, weight)
+        watch = self.own.watch(condition).weighing(sighting)
         self.own = self.own.watching(watch)
-        if watch.is_over:
+        if not watch.is_active:
             self._end(watch, "cleared")
         elif condition == CHANGE and any(other.condition.fault and other.is_lasting for other in self.own.watches):
             if watch.alarm and not watch.alarm.is_closed:
@@ -87,9 +126,10 @@ class _Turn:
         standing = self._standing(watch.condition)
         if any(not is_above(watch.level, alarm.level) for alarm in standing.values()):
             return
-        reason = watch.condition.reason(self.heard.diagnosis)[:_MAX_REASON].replace("\0", "")
+        reason = watch.condition.reason(self.diagnosis)[:_MAX_REASON].replace("\0", "")
         if holder := next((point for point, alarm in standing.items() if not alarm.is_closed), None):
-            self._hold(holder, "updated", standing[holder].model_copy(update={"level": watch.level, "reason": reason}))
+            risen = {"level": watch.level, "reason": reason, "shelved_until": None}
+            self._hold(holder, "updated", standing[holder].model_copy(update=risen))
         else:
             self._end(watch, "cleared")
             self._hold(self.heard.point, "raised", self._new_alarm(watch.condition, watch.level, reason))

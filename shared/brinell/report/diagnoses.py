@@ -6,6 +6,7 @@ from brinell.diagnosis.schema import Diagnosis
 from brinell.errors import InputError
 from brinell.files.read import Source
 from brinell.machine.place import Place
+from brinell.recording import Recording
 from brinell.report.figures import Figure, evidence
 from brinell.report.pages import environment
 
@@ -29,12 +30,16 @@ class DiagnosisPage:
         self.sections: list[_Section] = []
 
     def add(self, source: Source, place: Place, found: Diagnosis) -> None:
-        """Of a long file, the stretch that the verdict describes is shown."""
-        start, stop = (
-            (round(seconds * source.sample_rate) for seconds in found.stretch) if found.stretch else source.runs[0]
-        )
-        figures = evidence(source.read(start, stop), place)
+        figures = evidence(judged_stretch(source, found), place)
         self.sections.append(_Section(source, ", ".join(place.designations.values()), found, figures))
 
     def render(self) -> bytes:
         return environment().get_template("diagnoses.html").render(sections=self.sections).encode(errors="replace")
+
+
+def judged_stretch(source: Source, found: Diagnosis) -> Recording:
+    """Of a long file, the stretch that the verdict describes."""
+    start, stop = (
+        (round(seconds * source.sample_rate) for seconds in found.stretch) if found.stretch else source.runs[0]
+    )
+    return source.read(start, stop)

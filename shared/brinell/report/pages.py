@@ -6,6 +6,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from brinell.diagnosis.advice import STATE_NAMES, advice, headline
+from brinell.diagnosis.outlook import outlooks
 from brinell.modes import MODES, mode
 
 ASSETS = {
@@ -26,7 +27,14 @@ def environment(*packages: str) -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    pages.globals |= {"headline": headline, "advice": advice, "STATE_NAMES": STATE_NAMES, "MODES": MODES, "mode": mode}
+    pages.globals |= {
+        "headline": headline,
+        "advice": advice,
+        "outlooks": outlooks,
+        "STATE_NAMES": STATE_NAMES,
+        "MODES": MODES,
+        "mode": mode,
+    }
     pages.globals["inline"] = lambda name: Markup(ASSETS[name].read_text(encoding="utf-8"))
     pages.filters["number"] = lambda value, spec=".3g": "" if value is None else format(value, spec)
     return pages

@@ -21,12 +21,23 @@ function activate(root) {
   if (window.drawCharts) drawCharts(root);
 }
 
+// A date or a time in a form is in the browser's zone.
+function sentValue(field) {
+  if (field.value && field.type === "date") return new Date(`${field.value}T00:00`).toISOString();
+  if (field.value && field.type === "datetime-local") return new Date(field.value).toISOString();
+  return field.type === "number" || "number" in field.dataset ? Number(field.value) : field.value;
+}
+
 function bodyOf(form) {
-  if (form.enctype === "multipart/form-data") return new FormData(form);
+  if (form.enctype === "multipart/form-data") {
+    const fields = new FormData(form);
+    form.querySelectorAll("[type=datetime-local]").forEach((field) => fields.set(field.name, sentValue(field)));
+    return fields;
+  }
   const body = {};
   for (const field of form.elements) {
     if (!field.name || "header" in field.dataset) continue;
-    const value = field.type === "number" || "number" in field.dataset ? Number(field.value) : field.value;
+    const value = sentValue(field);
     if (field.type === "checkbox" || "list" in field.dataset) {
       if (field.type === "checkbox" ? field.checked : field.value) (body[field.name] ??= []).push(value);
       else if ("nullable" in field.dataset) body[field.name] ??= null;

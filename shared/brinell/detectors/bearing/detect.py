@@ -1,10 +1,8 @@
 """The detector of damaged bearings: impacts at the rate of a race, a ball or the cage."""
 
-import math
-
 from brinell.detectors.bearing.report import finding_of, impacts_of, irregular_finding
-from brinell.detectors.bearing.search import Search
 from brinell.detectors.bearing.sighting import Sighting
+from brinell.detectors.bearing.size import shares
 from brinell.detectors.bearing.views import Views, look
 from brinell.detectors.detector import Detection, Detector
 from brinell.findings import Finding
@@ -27,16 +25,16 @@ RESIDUE_SHARE = 0.4
 def detect(measured: Measurements, place: Place) -> Detection:
     views = look(measured, place)
     obstacle = _obstacle(measured, place, views.main.envelope)
-    findings = [finding_of(measured, sighting) for sighting in views.named]
+    findings = [finding_of(measured, sighting, views.whitened) for sighting in views.named]
     if not findings and views.irregular and views.irregular.is_suspect:
-        findings = [irregular_finding(views.irregular, place)]
+        findings = [irregular_finding(measured, views.irregular, place)]
     faint = [sighting for found in views.searches for sighting in found.sightings if _is_faint(sighting)]
     return Detection(
         findings=findings,
         unchecked=[BEARING.could_not_check(obstacle)] if obstacle else [],
         scores=_scores(views, findings, place),
-        hints=[finding_of(measured, sighting) for sighting in faint],
-        sizes=_sizes(measured, views.whitened),
+        hints=[finding_of(measured, sighting, views.whitened) for sighting in faint],
+        shares=shares(measured, views.whitened),
         impacts=impacts_of(measured, place, views),
         is_average_outdated=views.is_average_outdated,
     )
@@ -88,11 +86,3 @@ def _obstacle(measured: Measurements, place: Place, envelope: Envelope) -> str |
     if recording.sample_rate < LOWEST_RATE or 2 * fastest * envelope.shaft >= envelope.spectra.ratios.shape[1]:
         return f"At {recording.sample_rate:g} Hz there is too little bandwidth to rule out a bearing fault."
     return None
-
-
-def _sizes(measured: Measurements, whitened: Search) -> dict[str, float]:
-    sizes: dict[str, float] = {}
-    for (_, part), lines in whitened.lines.parts.items():
-        modulated_share = (measured.band_shares * lines.comb.depths**2).max()
-        sizes[part] = max(sizes.get(part, 0), math.sqrt(modulated_share))
-    return sizes

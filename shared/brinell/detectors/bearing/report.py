@@ -4,7 +4,9 @@ from brinell.detectors.bearing import rhythms
 from brinell.detectors.bearing.grades import THICKET
 from brinell.detectors.bearing.irregular import Irregular
 from brinell.detectors.bearing.lines import sideband_source
+from brinell.detectors.bearing.search import Search
 from brinell.detectors.bearing.sighting import Sighting
+from brinell.detectors.bearing.size import size_of, stage_of
 from brinell.detectors.bearing.views import Views
 from brinell.detectors.detector import Impacts, Rhythm
 from brinell.findings import Basis, Finding, Line, Lines
@@ -21,7 +23,7 @@ ORDER_DOUBT = 0.02
 LEAKAGE_BINS = 12
 
 
-def finding_of(measured: Measurements, sighting: Sighting) -> Finding:
+def finding_of(measured: Measurements, sighting: Sighting, whitened: Search) -> Finding:
     seen, part = sighting.seen, sighting.part
     has_sidebands = part != "outer_race" if sighting.is_guess else seen.comb.has_sidebands
     return Finding(
@@ -30,6 +32,9 @@ def finding_of(measured: Measurements, sighting: Sighting) -> Finding:
         certainty=sighting.certainty or "suspect",
         score=sighting.score,
         basis=_basis(sighting),
+        size=size_of(measured, sighting, whitened),
+        unit=measured.signal.recording.unit,
+        stage=stage_of(measured, sighting) if sighting.certainty else 1,
         order=round(seen.order, 3),
         rivals=list(sighting.rivals),
         matches=_matches(sighting) if sighting.is_guess else [],
@@ -37,7 +42,7 @@ def finding_of(measured: Measurements, sighting: Sighting) -> Finding:
     )
 
 
-def irregular_finding(irregular: Irregular, place: Place) -> Finding:
+def irregular_finding(measured: Measurements, irregular: Irregular, place: Place) -> Finding:
     component = next(iter(place.designations)) if len(place.designations) == 1 else OWN_BEARING
     return Finding(
         component=component,
@@ -45,6 +50,8 @@ def irregular_finding(irregular: Irregular, place: Place) -> Finding:
         certainty="suspect",
         score=irregular.score,
         basis="impacts",
+        size=float(measured.signal.moments.rms[measured.signal.moments.kurtosis.argmax()]),
+        unit=measured.signal.recording.unit,
         channel=irregular.channel,
     )
 

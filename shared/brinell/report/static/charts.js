@@ -13,13 +13,17 @@ const TEMPLATE = {
   },
 };
 
-// Plotly has no time zones, so times are shifted to read as local.
-const local = (seconds) => seconds * 1000 - new Date(seconds * 1000).getTimezoneOffset() * 60000;
+// Plotly has no time zones, so it gets the local time as text. A date that is text already stays as it is.
+function local(moment) {
+  if (typeof moment !== "number") return moment;
+  const offset = new Date(moment * 1000).getTimezoneOffset() * 60000;
+  return new Date(moment * 1000 - offset).toISOString().slice(0, -1);
+}
 
 async function draw(element) {
   const { data, layout } = JSON.parse(element.querySelector("script").textContent);
   if (layout.xaxis.type === "date") {
-    for (const trace of data) Object.assign(trace, { customdata: trace.x, x: trace.x.map((x) => x && local(x)) });
+    for (const trace of data) Object.assign(trace, { customdata: trace.x, x: trace.x.map(local) });
   }
   if (layout.height) element.style.height = `${layout.height}px`;
   await Plotly.newPlot(element, data, { template: TEMPLATE, ...layout }, { responsive: true, displayModeBar: false });

@@ -15,6 +15,7 @@ revision = "0002"
 down_revision = "0001"
 
 _JSON = sa.JSON(none_as_null=True)
+_SEARCHABLE_JSON = sa.JSON().with_variant(postgresql.JSONB(), "postgresql")
 _PERSON = "people.name"
 _NAMED_PEOPLE = {
     "alarms": ("acknowledged_by", "closed_by"),
@@ -25,7 +26,8 @@ _NAMED_PEOPLE = {
 _REFERENCES = {
     "tokens": {"person": _PERSON, "gateway": "gateways.id", "parent": "tokens.id"},
     "points": {"gateway": "gateways.id", "machine_id": "machines.id"},
-    "alarms": {"point": "points.id", "gateway": "gateways.id", "acknowledged_by": _PERSON, "closed_by": _PERSON},
+    "alarms": {"point": "points.id", "gateway": "gateways.id"}
+    | dict.fromkeys(("acknowledged_by", "closed_by", "shelved_by"), _PERSON),
     "comments": {"alarm": "alarms.id", "author": _PERSON},
     "recordings": {"point": "points.id"},
     "jobs": {"created_by": _PERSON},
@@ -44,6 +46,7 @@ def upgrade() -> None:
     _recordings()
     _readings()
     _foreign_keys()
+    _visits()
     op.drop_table("revision")
 
 
@@ -98,9 +101,9 @@ def _machines() -> None:
     )
     _add("points", sa.String, "name", "machine_id", "model", "level")
     _add("points", sa.String, "words", nullable=False, server_default="")
-    _add("points", _JSON, "nameplate")
+    _add("points", _JSON, "nameplate", "life")
     _add("points", sa.Boolean, "unchanged")
-    _add("points", sa.Double, "retired")
+    _add("points", sa.Double, "retired", "accepted")
     op.create_index("ix_points_machine_id", "points", ["machine_id"])
     connection, ids = op.get_bind(), dict[str, str]()
     points = sa.Table("points", sa.MetaData(), autoload_with=connection)
@@ -115,11 +118,12 @@ def _machines() -> None:
 
 
 def _alarms() -> None:
-    _add("alarms", sa.String, "component")
+    _add("alarms", sa.String, "component", "shelved_by")
     _add("alarms", sa.String, "condition_key", nullable=False, server_default="")
     _add("alarms", sa.String, "level", nullable=False, server_default="plan")
     _add("alarms", sa.Integer, "repairs")
-    _add("alarms", sa.Double, "ended")
+    _add("alarms", sa.Double, "ended", "shelved_until")
+    op.create_index("ix_alarms_shelved_until", "alarms", ["shelved_until"])
     op.execute("UPDATE alarms SET component = 'bearing' WHERE fault IS NOT NULL")
     op.execute("UPDATE alarms SET condition_key = kind || '/' || coalesce(component, '') || '/' || coalesce(fault, '')")
     op.execute("UPDATE alarms SET level = 'act' WHERE kind = 'severity'")
@@ -173,8 +177,9 @@ def _readings() -> None:
         sa.Column("state", sa.String, nullable=False),
         sa.Column("diagnoses", sa.Integer, nullable=False),
         *(sa.Column(name, sa.String) for name in (*texts, "level")),
-        *(sa.Column(name, sa.Double) for name in (*numbers, "received")),
-        sa.Column("scores", sa.JSON().with_variant(postgresql.JSONB(), "postgresql"), nullable=False),
+        *(sa.Column(name, sa.Double) for name in (*numbers, "load", "temperature", "received")),
+        sa.Column("sizes", _SEARCHABLE_JSON),
+        sa.Column("scores", _SEARCHABLE_JSON, nullable=False),
         sa.Column("axes", _JSON, nullable=False),
         sqlite_with_rowid=False,
     )
@@ -207,4 +212,14 @@ def _foreign_keys() -> None:
         unique=True,
         sqlite_where=is_live,
         postgresql_where=is_live,
+    )
+
+
+def _visits() -> None:
+    op.create_table(
+        "visits",
+        _reference("visits", "point", "points.id", primary_key=True),
+        sa.Column("time", sa.Double, primary_key=True),
+        _reference("visits", "recording", "recordings.id", primary_key=True, index=True),
+        *(sa.Column(name, sa.Double) for name in ("rpm", "load", "temperature")),
     )

@@ -1,0 +1,132 @@
+"""A point's trends as charts, with its baseline, its limits and its alarms marked."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from html import escape
+from typing import Any, NamedTuple
+
+from brinell.diagnosis.schema import Diagnosis
+from brinell.machine.place import Place
+from brinell.machine.zones import ZONE_LIMITS
+from brinell.modes import mode
+from brinell.report.figures import GREY, Figure, figure, mode_colour
+from brinell.units import GRAVITY, SCALES
+
+Series = Sequence[float | None]
+# Seconds since 1970, which a browser shows in its own zone, or a date as text, which it shows as it is.
+Moment = float | str
+Trace = dict[str, Any]
+
+_GREEN, _AMBER, _RED, _BLUE = "#15703c", "#b7791f", "#b42318", "#2563eb"
+_FEW = 80
+# A limit this many times above every value would flatten the curves, and is not drawn.
+_FAR_OFF = 5
+
+
+@dataclass(frozen=True)
+class Trend:
+    unit: str | None
+    time: Sequence[Moment]
+    levels: dict[str, Series]
+    scores: dict[str, Series]
+    sizes: dict[str, Series]
+    """Both by mode."""
+
+
+class Mark(NamedTuple):
+    time: Moment
+    text: str
+
+
+class _Line(NamedTuple):
+    name: str
+    value: float
+    colour: str
+
+
+def trend_figures(trend: Trend, place: Place, latest: Diagnosis | None, marks: list[Mark], axis: str) -> list[Figure]:
+    return [
+        _chart(heading, axis, quantity, trend.time, curves, lines, marks)
+        for heading, quantity, curves, lines in _charts(trend, place, latest)
+        if curves
+    ]
+
+
+def _charts(
+    trend: Trend, place: Place, latest: Diagnosis | None
+) -> Iterator[tuple[str, str, list[Trace], list[_Line]]]:
+    unit, nameplate = trend.unit or "unit unknown", place.nameplate
+    in_g = GRAVITY / SCALES[trend.unit] if trend.unit else None
+    # The last diagnosis may be in another unit than the readings.
+    scale = SCALES[latest.unit] / SCALES[trend.unit] if latest and latest.unit and trend.unit else 1
+
+    def by_mode(table: dict[str, Series]) -> list[Trace]:
+        named = ((mode(name).title.capitalize(), values, mode_colour(name)) for name, values in table.items())
+        return [curve for entry in named for curve in _curve(trend.time, *entry)]
+
+    def overall(name: str, key: str) -> list[Trace]:
+        return _curve(trend.time, name, trend.levels[key], _BLUE)
+
+    limit = latest.findings[0].limit if latest and latest.findings else None
+    act = [_Line("Act", limit * scale, _RED)] if limit else []
+    yield "Size of each finding", f"Amplitude of its impacts ({unit})", by_mode(trend.sizes), act
+    yield "Evidence for each mode", "Score", by_mode(trend.scores), [_Line("Clear signature", 1, GREY)]
+    usual = latest.baseline.rms if latest and latest.baseline else None
+    lines = [_Line("Baseline", usual * scale, GREY)] if usual else []
+    lines += _own_limits(nameplate.acceleration_limits, in_g) if in_g else []
+    yield "Overall level", f"Acceleration RMS ({unit})", overall("RMS", "rms"), lines
+    limits = ZONE_LIMITS[place.machine_class] if place.machine_class else ()
+    zones = list(map(_Line, ("Zone B", "Zone C", "Zone D"), limits, (_GREEN, _AMBER, _RED), strict=False))
+    lines = _own_limits(nameplate.velocity_limits, 1) or zones
+    yield "Severity", "Velocity RMS (mm/s)", overall("Velocity", "velocity_rms"), lines
+    yield "Temperature", "°C", overall("Temperature", "temperature"), _own_limits(nameplate.temperature_limits, 1)
+    yield "Load", "As it was given", overall("Load", "load"), []
+
+
+def _own_limits(limits: tuple[float, float] | None, scale: float) -> list[_Line]:
+    return [_Line("Plan", limits[0] * scale, _AMBER), _Line("Act", limits[1] * scale, _RED)] if limits else []
+
+
+def _curve(times: Sequence[Moment], name: str, values: Series, colour: str) -> list[Trace]:
+    """None if it has no values."""
+    if all(value is None for value in values):
+        return []
+    style = {"line": {"width": 1.5, "color": colour}, "marker": {"size": 4}}
+    is_sparse = len(times) < _FEW or None in values  # A value between two gaps has no line.
+    return [{"name": name, "x": times, "y": values, "mode": "lines+markers" if is_sparse else "lines"} | style]
+
+
+def _chart(
+    heading: str,
+    axis: str,
+    quantity: str,
+    times: Sequence[Moment],
+    curves: list[Trace],
+    lines: list[_Line],
+    marks: list[Mark],
+) -> Figure:
+    top = max(value for curve in curves for value in curve["y"] if value is not None)
+    lines = [line for line in lines if line.name != "Act" or line.value <= _FAR_OFF * top]
+    top = max([top, *(line.value for line in lines)])
+    traces = curves + [
+        {
+            "name": line.name,
+            "x": [times[0], times[-1]],
+            "y": [line.value] * 2,
+            "mode": "lines",
+            "line": {"width": 1, "dash": "dash", "color": line.colour},
+            "hoverinfo": "name+y",
+        }
+        for line in lines
+    ]
+    alarms = {
+        "name": "Alarm",
+        "x": [mark.time for mark in marks],
+        "y": [1.08 * top] * len(marks),
+        "text": [escape(mark.text) for mark in marks],
+        "mode": "markers",
+        "hoverinfo": "x+text",
+        "marker": {"symbol": "triangle-down", "size": 11, "color": _RED},
+    }
+    layout = {"xaxis": {"type": "date"}, "yaxis": {"rangemode": "tozero"}, "showlegend": True, "hoverdistance": -1}
+    return figure(heading, axis, quantity, traces + [alarms] * bool(marks), **layout)
