@@ -4,7 +4,9 @@ import sys
 import tempfile
 import tracemalloc
 from collections.abc import Callable, Iterator
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from time import perf_counter
 
 import numpy as np
 import polars as pl
@@ -127,6 +129,47 @@ def command_line() -> None:
         table(["Command line", *HEADER[1:]], rows(Path(folder)))
 
 
+def routes() -> None:
+    """A fault grows through the second half of the visits."""
+
+    def visits(count: int) -> Iterator[tuple[datetime, brinell.Recording]]:
+        for number in range(count):
+            faults = {"inner_race": max(2 * number / count - 1, 0)}
+            recording = SimulatedMachine(70).record(faults, seconds=1.4, take=number)
+            yield datetime(2024, 1, 1, tzinfo=UTC) + timedelta(hours=4 * number), recording
+
+    def trends(folder: Path, count: int) -> Iterator[list[str]]:
+        folder.mkdir()
+        for time, recording in visits(count):
+            np.save(folder / f"{time:%Y%m%d_%H%M}.npy", recording.samples.astype(np.float32))
+        known = [folder, "--sample-rate", 12_000, "--unit", "g", "--rpm", 1800, "--bearing", 6205, "--json"]
+        alone = measured([*BRINELL, "diagnose", *known])[0]
+        for name, more in (("", []), (" with `--report`", ["--report", folder.with_suffix(".html")])):
+            seconds, megabytes = measured([*BRINELL, "trend", *known, *more])
+            yield line(f"`trend` of {count:,} bursts{name}", seconds, "`diagnose`", alone, megabytes)
+
+    def uploads() -> Iterator[list[str]]:
+        with cloud() as stack:
+            stack.call("POST", "/points", json={"id": "p", "settings": {"bearing": "6205"}})
+            server = psutil.Process(stack.processes["server"].pid)
+
+            def upload(visit: tuple[datetime, brinell.Recording], **dated: str) -> None:
+                stack.call("POST", "/recordings", params={"point": "p"} | dated, content=to_binary(Frame(visit[1])))
+
+            first, *later = visits(100)
+            plain = seconds_each(upload, list(visits(41))[1::2])
+            for name, some in (("A dated upload", later), ("One that comes before 99 others", [first])):
+                began = perf_counter()
+                for visit in some:
+                    upload(visit, time=visit[0].isoformat())
+                seconds = (perf_counter() - began) / len(some)
+                yield line(name, seconds, "an undated one", plain, server.memory_info().rss / 2**20)
+
+    with tempfile.TemporaryDirectory() as folder:
+        rows = [row for count in (20, 2000) for row in trends(Path(folder, str(count)), count)]
+    table(["Routes", *HEADER[1:]], [*rows, *uploads()])
+
+
 def files() -> None:
     def row(path: Path, rows: int) -> list[str]:
         samples = np.random.default_rng(0).standard_normal((rows, 3))
@@ -176,4 +219,4 @@ def served() -> None:
 
 
 if __name__ == "__main__":
-    run(python, command_line, files, served)
+    run(python, command_line, routes, files, served)

@@ -17,8 +17,8 @@ class Mode:
     is_bearing: bool = False
 
 
-_REPLACE = "Check the lubrication; the bearing will have to be replaced."
-_INSPECT = "Inspect the machine."
+_REPLACE = "Confirm with a second measurement, check the lubrication, watch the trend and plan a replacement."
+_INSPECT = "Confirm with a second measurement, and inspect the machine."
 
 MODES = {
     "inner_race": Mode("inner race", _REPLACE, "impacts at BPFI", is_bearing=True),

@@ -26,9 +26,9 @@ def test_each_level_has_its_own_advice():
     pump = Nameplate(bearing="6205")
     found = [diagnose(record("outer_race", size, seed=3), pump) for size in (0.08, 0.5, 8)]
     assert [one.level for one in found] == ["watch", "plan", "act"]
-    assert [[words in advice(one) for words in ("No work", "next stop", "act now")] for one in found] == np.eye(
-        3
-    ).tolist()
+    assert [
+        [words in advice(one) for words in ("No work", "plan a replacement", "act now")] for one in found
+    ] == np.eye(3).tolist()
 
 
 def test_a_size_is_in_the_recordings_unit_and_follows_the_fault():

@@ -1,6 +1,7 @@
 """The console and the reports in Chromium."""
 
 import re
+from datetime import date, timedelta
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -30,7 +31,7 @@ def browser():
 @pytest.fixture
 def page(browser):
     """It fails the test on a script error, an unasked dialog or a request to anywhere else."""
-    page, troubles = browser.new_page(), []
+    page, troubles = browser.new_page(timezone_id="Asia/Tokyo"), []
     page.on("console", lambda message: message.type == "error" and troubles.append(message.text))
     page.on("pageerror", lambda error: troubles.append(error))
     page.on("dialog", lambda dialog: dialog.accept() if dialog.type == "confirm" else troubles.append(dialog))
@@ -86,6 +87,39 @@ def test_from_an_alarm_to_a_new_model_and_back(stack, page):
     press(page, "Roll back to version 1")
     go(page, "Gateways")
     expect(page.get_by_text("default, version 1")).to_be_visible()
+
+
+def test_a_route_is_uploaded_and_its_alarm_shelved_in_local_time(stack, page, tmp_path):
+    stack.call("POST", "/points", json={"id": "walked", "settings": {"rpm": 1800, "bearing": "6205"}})
+    sign_in(page, stack)
+    for month, label in ((1, "healthy"), (2, "outer_race")):
+        go(page, "Recordings")
+        page.locator("input[type=file]").set_input_files(save(tmp_path / f"{month}.csv", record(label, 0.3, seed=7)))
+        page.get_by_label("Point id").first.fill("walked")
+        page.get_by_label("Measured at").fill(f"2025-0{month}-10T09:30")
+        press(page, "Diagnose")
+    [alarm] = stack.call("GET", "/alarms", params={"point": "walked"})["items"]
+    assert alarm["raised"] == "2025-02-10T00:30:00Z"
+
+    page.goto(f"{stack.url}/points/walked")
+    expect(page.locator("#trends .js-plotly-plot").first).to_be_visible()
+    assert page.locator("#trends .chart").first.evaluate("chart => chart.data[0].x[0]").startswith("2025-01-10T09:30")
+    page.get_by_label("Plan: velocity").fill("3")
+    page.get_by_label("Act: velocity").fill("6.5")
+    press(page, "Save settings")
+    for button, is_accepted in (("Accept as normal", True), ("Undo acceptance", False)):
+        press(page, button)
+        point = stack.call("GET", "/points/walked")
+        assert (bool(point["accepted"]), point["settings"]["velocity_limits"]) == (is_accepted, [3, 6.5])
+
+    page.locator("#alarms a").first.click()
+    day = date.today() + timedelta(days=9)
+    page.get_by_label("Shelve until").fill(day.isoformat())
+    press(page, "Shelve")
+    assert stack.call("GET", f"/alarms/{alarm['id']}")["shelved_until"] == f"{day - timedelta(days=1)}T15:00:00Z"
+    press(page, "Take it off the shelf")
+    assert stack.call("GET", "/alarms", params={"shelved": True})["items"] == []
+    stack.call("DELETE", "/points/walked")
 
 
 def test_markup_stays_text(stack, page, tmp_path):
@@ -145,6 +179,9 @@ def test_the_reports_draw_with_no_network(page, tmp_path):
     page.goto((tmp_path / "d.html").as_uri())
     expect(page.locator(".js-plotly-plot")).to_have_count(4)
     expect(page.locator(".legendtext").filter(has_text="Sidebands")).to_be_visible()
+    brinell("trend", "data/healthy", "data/inner_race", "--every", "7d", *known, "--report", "t.html", cwd=tmp_path)
+    page.goto((tmp_path / "t.html").as_uri())
+    expect(page.locator(".heatmaplayer image")).to_have_count(2)
     page.goto((tmp_path / "e.html").as_uri())
     expect(page.locator("figcaption").filter(has_text="t-SNE")).to_have_count(4)
     expect(page.locator("main")).to_contain_text(re.compile("RMS alone.*Fault-frequency ratio", re.S))

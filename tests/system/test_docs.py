@@ -12,7 +12,9 @@ from manual import blocks, follow
 ROOT = Path(__file__).parents[2]
 
 
-@pytest.mark.parametrize("page", ["diagnose", "bearings", "machines", "sensors", "train", "operate"])
+@pytest.mark.parametrize(
+    "page", ["diagnose", "bearings", "machines", "sensors", "alarms", "routes", "train", "operate"]
+)
 def test_a_page_works_as_written(page, tmp_path):
     assert follow(ROOT / "docs" / f"{page}.md", tmp_path) == []
 

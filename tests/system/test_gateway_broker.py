@@ -175,3 +175,18 @@ def test_a_clock_that_is_years_behind_is_a_problem(tmp_path):
         site.start()
         site.judge(to_binary(Frame(replace(record(), time=datetime(2015, 3, 1, tzinfo=UTC)))))
         assert site.problem("dated 2015-03-01")
+
+
+def test_rms_values_get_a_drives_speed_and_load_and_open_an_alarm(tmp_path):
+    mapped = '[[sensors]]\ntopic = "levels/{point}"\nvelocity_rms = { x = "v" }\ntime = "t"\n'
+    driven = 'speed_topic = "drive"\nspeed_path = "rpm"\nload_topic = "drive"\nload_path = "kw"\n'
+    with gateway(tmp_path, f'[points.p]\nmachine_class = "small"\n{driven}{mapped}') as site:
+        site.start()
+        site.stack.publish("drive", b'{"rpm": -1480, "kw": -7.5}')
+        began = time.time() + 1
+        for number in (0, 0, 1, 2):  # The second is a duplicate.
+            site.stack.publish("levels/p", json.dumps({"v": 5.2, "t": began + 10 * number}).encode())
+        found = site.stack.next_message(diagnosis_topic("p"), 15)
+        assert (found["rpm"], found["load"], found["indicators"][0]["iso_zone"]) == (1480, -7.5, "D")
+        site.await_alarm("open")
+        assert counted(site, diagnoses=3)["duplicates"] == 1

@@ -23,14 +23,14 @@ import releases
 import servers
 from clouds import Cloud
 from faults import everything
-from machines import LABELS, OPTIONS, SMALL, frame, record, save
+from machines import LABELS, OPTIONS, SMALL, frame, louder, record, save
 
 AGENT = '[defaults]\nrpm = 1800\nbearing = "6205"\nmachine = "Lüfter 1"\n[points.repaired]\nmachine = "Pump"\n'
 TRAIN = """
 import sys
 sys.path.append("tests")
 from pathlib import Path
-from machines import bundle
+from machines import louder, bundle
 for method in sys.argv[2:]:
     Path(sys.argv[1], f"{method}.brinell").write_bytes(bundle(method).pack())
 """
@@ -42,7 +42,7 @@ for take in range(20):
     recording = SimulatedMachine(1, "6205").record(take=take)
     brinell.diagnose(recording, brinell.Nameplate(bearing="6205"), baseline=baseline, learn=True)
 print(baseline.model_dump_json())
-print(brinell.diagnose(recording, brinell.Nameplate(bearing="6205"), baseline=baseline).baseline.change)
+print(brinell.diagnose(recording, brinell.Nameplate(bearing="6205"), baseline=baseline).baseline.rms)
 """
 
 
@@ -84,9 +84,11 @@ def test_a_bundle_of_each_method_answers_as_it_did(old, bundles, method, tmp_pat
 
 
 def test_a_baseline_that_a_program_stored_judges_as_it_did(old):
-    stored, change = old.python("-c", LEARN).splitlines()
+    stored, rms = old.python("-c", LEARN).splitlines()
     baseline, pump = brinell.Baseline.model_validate_json(stored), brinell.Nameplate(bearing="6205")
-    assert brinell.diagnose(record(take=19), pump, baseline=baseline).baseline.change == pytest.approx(float(change))
+    usual, changed = (brinell.diagnose(louder(record(take=19), by), pump, baseline=baseline).baseline for by in (0, 6))
+    assert (usual.departed, changed.departed, changed.change) == (False, True, pytest.approx(6, abs=1))
+    assert usual.rms == pytest.approx(float(rms), rel=0.01)
     brinell.diagnose(record(take=0), pump, baseline=(own := brinell.Baseline()), learn=True)
     sizes = [learned.ranges[0].observations[0].shares for learned in (baseline, own)]
     assert sizes[0] == pytest.approx({part: size for part, size in sizes[1].items() if size}, abs=2e-4) != {}

@@ -3,6 +3,7 @@
 from brinell.diagnosis.explain import subject
 from brinell.diagnosis.schema import Diagnosis, State
 from brinell.findings import Concern, Finding, Level, Topic, is_above
+from brinell.machine.bearing import PARTS
 from brinell.modes import mode
 
 STATE_NAMES: dict[State, str] = {
@@ -21,11 +22,10 @@ _ADVICE: dict[State, str] = {
     "stopped": "Measure again while the machine runs.",
     "bad_signal": "Check the sensor, its mounting and its cable, then measure again.",
 }
-_LEVEL_ADVICE: dict[Level, str] = {
-    "watch": "No work is needed yet: measure again soon, and watch the trend.",
-    "plan": "Confirm it with a second measurement, order the parts, and plan the work for the next stop.",
-    "act": "Do not wait for a planned stop: act now.",
-}
+_WATCH = "No work is needed yet: measure again soon, and watch the trend."
+_PLAN = "Plan the work for the next stop."
+_ACT = "Do not wait for a planned stop: act now."
+_REPLACE = "Replace the bearing."
 _VALUES_ADVICE = "Take a waveform to check the bearing."
 _CONCERN_ADVICE: dict[tuple[Topic, Level], str] = {
     ("change", "watch"): "If the load or the process has changed, that may be all; watch whether it grows.",
@@ -54,22 +54,20 @@ def headline(diagnosis: Diagnosis) -> str:
 
 
 def advice(diagnosis: Diagnosis) -> str:
-    """For its gravest finding and its other faults, and then for what no finding accounts for."""
+    """For its findings, and then for what they do not account for."""
     findings = diagnosis.findings
-    concerns = [concern for concern in diagnosis.concerns if not (findings and concern.about == "change")]
     if findings:
-        said = [
-            advice_on(findings[0]),
-            *(mode(fault).advice for fault in diagnosis.faults if fault != findings[0].mode),
-        ]
+        said = [advice_on(finding) for finding in findings if finding is findings[0] or finding.level != "watch"]
     elif diagnosis.faults:  # As release 0.1.0 made it.
-        said = [*(mode(fault).advice for fault in diagnosis.faults), _LEVEL_ADVICE["plan"]]
+        said = [_for_a_mode(fault, "plan") for fault in diagnosis.faults]
     else:
         said = [] if diagnosis.concern("change") or diagnosis.concern("level") else [_for_its_state(diagnosis)]
-    change = diagnosis.concern("change")
-    if findings and change and is_above(change.level, findings[0].level):
-        said = [advice_on(change)]
-    return " ".join(dict.fromkeys(filter(None, [*said, *map(advice_on, concerns)])))
+    for concern in diagnosis.concerns:
+        if concern.about != "change" or not findings:
+            said.append(advice_on(concern))
+        elif is_above(concern.level, findings[0].level):
+            said = [advice_on(concern)]
+    return " ".join(dict.fromkeys(filter(None, said)))
 
 
 def _for_its_state(diagnosis: Diagnosis) -> str:
@@ -83,5 +81,12 @@ def advice_on(trouble: Finding | Concern) -> str:
         return " ".join(filter(None, [grounds, _CONCERN_ADVICE.get((about, trouble.level))]))
     if trouble.basis == "order" and trouble.level == "plan":
         return _UNCONFIRMED_ADVICE
-    what = None if trouble.level == "watch" else mode(trouble.mode).advice
-    return " ".join(filter(None, [trouble.grounds, what, _LEVEL_ADVICE[trouble.level]]))
+    return " ".join(filter(None, [trouble.grounds, _for_a_mode(trouble.mode, trouble.level)]))
+
+
+def _for_a_mode(name: str, level: Level) -> str:
+    if level == "watch":
+        return _WATCH
+    if name in PARTS:  # A part's own advice is that for `plan`.
+        return mode(name).advice if level == "plan" else f"{_REPLACE} {_ACT}"
+    return f"{mode(name).advice} {_PLAN if level == 'plan' else _ACT}"
