@@ -9,6 +9,7 @@ from brinell import Nameplate, diagnose
 from brinell.diagnosis.advice import advice
 from brinell.diagnosis.outlook import outlooks
 from brinell.machine.zones import ZONE_LIMITS, zone
+from brinell.monitor.conditions import CHANGE
 from brinell.monitor.growth import CHANCE, growth_of
 from brinell.monitor.track import MOST_STEPS, Track
 from brinell.simulator import SimulatedMachine
@@ -102,6 +103,13 @@ def test_lines_that_fade_into_a_rising_floor_are_no_recovery(start):
         one.hear(after, 12)
     assert (point.alarms, len(point.raised), healed.alarms) == ([("outer_race", "act")], 1, [])
     assert (point.last.fault, point.last.findings[0].stage) == ("outer_race", 4)
+
+
+def test_lines_that_lose_their_name_with_a_change_of_settings_have_not_faded():
+    point = Point(bearing="6205")
+    point.hear(outer(0.5), 4)
+    point.place = point.place.with_nameplate(bearing="6309")
+    assert (point.hear(outer(0.5), 8).state, point.alarms) == ("suspect", [("outer_race", "plan")])
 
 
 def test_an_open_alarm_hides_no_collapse_even_where_no_line_can_be_seen():
@@ -206,7 +214,7 @@ def test_ranges_hold_the_truth_by_any_law(power):
 
 @pytest.mark.parametrize("pause", [1.4, HOUR, 7 * DAY])
 def test_a_track_stays_small_and_outlives_a_clock_that_is_set_back(pause):
-    track = Track(since=1e9, seen_at=1e9)
+    track = Track(condition=CHANGE, since=1e9, seen_at=1e9)
     for number in range(3000):
         track = track.seeing(1e9 + number * pause, 1.003**number, 1e5)
     assert len(track.steps) <= MOST_STEPS and (track.growth() is not None)

@@ -82,7 +82,7 @@ def tally(db: Database, choice: Choice) -> dict[str, int]:
     now = time.time()
     states = _chosen(select(_state(now).label("present")).select_from(Point), choice, now).subquery()
     with db.read() as session:
-        return dict(session.execute(select(states.c.present, func.count()).group_by("present")).tuples().all())
+        return dict(session.execute(select(states.c.present, func.count()).group_by("present")).all())
 
 
 def by_id(db: Database, ids: Iterable[str | None]) -> dict[str, Point]:

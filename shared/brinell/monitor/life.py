@@ -83,7 +83,7 @@ class PointLife(BaseModel):
         self, place: Place, model: Model | None, recording_id: str | None, *, is_lesson_due: bool = True
     ) -> Witnesses:
         """For its next recording."""
-        usual, is_learning = self.history.usual_temperature, is_lesson_due and self.may_learn
+        usual, is_learning = self.history.warmth.usual, is_lesson_due and self.may_learn
         return Witnesses(place, model, self.baseline, is_learning, recording_id, self.average, usual)
 
     def watch(self, condition: Condition) -> Watch:

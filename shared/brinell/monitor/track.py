@@ -8,7 +8,9 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from brinell.baseline.normal import DAY
+from brinell.monitor.conditions import Condition
 from brinell.monitor.growth import Growth, growth_of
+from brinell.units import SCALES
 
 # With more steps than this, each two become one. Once they are a day wide the oldest goes instead.
 MOST_STEPS, WIDEST_STEP = 64, DAY
@@ -21,15 +23,19 @@ class Step(NamedTuple):
 
     time: float
     end: float
-    count: int  # type: ignore[assignment]
+    sightings: int
     log_size: float
     highest: float
 
     def joined(self, later: Step) -> Step:
-        share = later.count / (self.count + later.count)
+        share = later.sightings / (self.sightings + later.sightings)
         time, log_size = _blend(self.time, later.time, share), _blend(self.log_size, later.log_size, share)
         return Step(
-            round(time, 3), later.end, self.count + later.count, round(log_size, 5), max(self.highest, later.highest)
+            round(time, 3),
+            later.end,
+            self.sightings + later.sightings,
+            round(log_size, 5),
+            max(self.highest, later.highest),
         )
 
 
@@ -46,6 +52,7 @@ class Track(BaseModel):
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
+    condition: Condition
     since: float
     seen_at: float
     missed: float = 0
@@ -72,7 +79,7 @@ class Track(BaseModel):
         steps, width = self._stepped(Step(time, time, 1, round(math.log(size), 5), float(f"{size:.5g}")))
         changes: dict[str, object] = {"steps": steps, "width": width}
         if limit:
-            share, log_share = 1 / min(sum(step.count for step in steps), _RECENT), math.log(size / limit)
+            share, log_share = 1 / min(sum(step.sightings for step in steps), _RECENT), math.log(size / limit)
             changes |= {"log_limit": math.log(limit), "log_share": log_share}
             if self.log_limit is not None:
                 changes["log_limit"] = _blend(self.log_limit, math.log(limit), share)
@@ -113,6 +120,11 @@ class Track(BaseModel):
                     min(wider, WIDEST_STEP),
                 )
         return (*steps[1 - MOST_STEPS :], new), width
+
+
+def scale_of(unit: str | None) -> float:
+    """From that unit to a track's."""
+    return SCALES.get(unit or "", 1)
 
 
 def _blend(old: float, new: float, share: float) -> float:
