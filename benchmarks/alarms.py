@@ -28,7 +28,13 @@ def femto() -> None:
 
 
 def ims() -> None:
-    rows = ([name, *(at or "never" for at in lives.ims(DATA, name))] for name in ("bearing1", "bearing3"))
+    runs = {
+        "bearing1": lives.ims(DATA, "bearing1"),
+        "The same with no bearing given": lives.ims(DATA, "bearing1", has_bearing=False),
+        "The same at 3,200 Hz": lives.ims(DATA, "bearing1", rate=3200),
+        "bearing3": lives.ims(DATA, "bearing3"),
+    }
+    rows = ([name, *(at or "never" for at in snapshots)] for name, snapshots in runs.items())
     table(["IMS test 2", "Outer race clear", "Alarm", "Act"], rows)
 
 

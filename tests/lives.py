@@ -69,13 +69,17 @@ def femto(data):
         yield row["file"].removesuffix(".npz"), point
 
 
-def ims(data, channel):
+def ims(data, channel, *, has_bearing=True, rate=None):
     """The first snapshots at which the outer race is a clear finding, an alarm opens, and one is at `act`."""
     listed = rows(data / "ims" / "snapshots.csv")
-    point, snapshots, named = Point(rpm=2000, bearing=listed[0]["bearing"]), [int(r["snapshot"]) for r in listed], []
+    point, snapshots, named = (
+        Point(rpm=2000, bearing=listed[0]["bearing"] if has_bearing else None),
+        [int(r["snapshot"]) for r in listed],
+        [],
+    )
     for row, before, snapshot in zip(listed, [0, *snapshots], snapshots, strict=False):
         recording = brinell.read_recording(data / "ims" / row["file"], float(row["sample_rate"]), channel, "g")
-        found = point.hear(recording, every=600 * (snapshot - before))
+        found = point.hear(recording.at_rate(rate) if rate else recording, every=600 * (snapshot - before))
         named += [snapshot] * (found.fault == "outer_race")
     alarm, act = (None if at is None else snapshots[at] for at in (point.first(), point.first("act")))
     return min(named, default=None), alarm, act

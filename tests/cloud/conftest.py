@@ -3,7 +3,7 @@ import pytest
 from brinell_cloud.settings import Settings
 
 import servers
-from clouds import Cloud
+from clouds import Cloud, Station
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
@@ -16,3 +16,8 @@ def settings(request, tmp_path):
 def cloud(settings):
     with Cloud(settings) as running:
         yield running
+
+
+@pytest.fixture
+def station(cloud, tmp_path):
+    return Station(tmp_path, cloud)

@@ -21,11 +21,6 @@ def settings(settings):
     return settings.model_copy(update={"notify_urls": SecretStr("json://127.0.0.1:1")})
 
 
-@pytest.fixture
-def station(cloud, tmp_path):
-    return Station(tmp_path, cloud)
-
-
 def live(station, recording, times):
     station.hear(recording, times)
     station.sync()

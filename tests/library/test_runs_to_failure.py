@@ -29,6 +29,11 @@ def test_ims_names_the_race_early_and_does_not_blame_its_neighbour(data):
     assert (alarm or 999) >= 700 and (other_act or 999) >= act
 
 
+def test_with_no_bearing_given_ims_still_alarms_a_day_ahead(data):
+    assert 500 <= lives.ims(data, "bearing1", has_bearing=False)[1] <= 830
+    assert lives.ims(data, "bearing3", has_bearing=False)[1] is None
+
+
 def test_a_gearbox_at_other_loads_has_not_departed_and_a_broken_tooth_has(data):
     place = Place(nameplate=Nameplate(rpm=1780))
     sources = {path.stem: open_recording(path, 12_800) for path in (data / "gearbox").glob("*.npz")}

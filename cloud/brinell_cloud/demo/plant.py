@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from itertools import count
 
+from brinell.machine.zones import MachineClass
 from brinell.messages.samples import Frame, to_binary
 from brinell.messages.topics import diagnosis_topic, samples_topic
 from brinell.simulator import SimulatedMachine
@@ -22,17 +23,18 @@ class Place:
     machine: str
     name: str
     rpm: float
+    machine_class: MachineClass
     is_degrading: bool = False
     is_standby: bool = False
 
 
 PLACES = (
-    Place("pump-1-de", "Cooling water pump 1", "Drive end", 1480, is_degrading=True),
-    Place("pump-1-nde", "Cooling water pump 1", "Non-drive end", 1480),
-    Place("pump-2-de", "Cooling water pump 2", "Drive end", 1480, is_standby=True),
-    Place("fan-de", "Exhaust fan", "Motor, drive end", 2960),
-    Place("fan-impeller", "Exhaust fan", "Impeller side", 2960),
-    Place("conveyor-motor", "Conveyor", "Motor, drive end", 1770),
+    Place("pump-1-de", "Cooling water pump 1", "Drive end", 1480, "pump_general", is_degrading=True),
+    Place("pump-1-nde", "Cooling water pump 1", "Non-drive end", 1480, "pump_general"),
+    Place("pump-2-de", "Cooling water pump 2", "Drive end", 1480, "pump_general", is_standby=True),
+    Place("fan-de", "Exhaust fan", "Motor, drive end", 2960, "fan_rigid"),
+    Place("fan-impeller", "Exhaust fan", "Impeller side", 2960, "fan_rigid"),
+    Place("conveyor-motor", "Conveyor", "Motor, drive end", 1770, "medium_flexible"),
 )
 
 
@@ -44,7 +46,7 @@ def build_plant(stack: Stack) -> None:
             "machine": place.machine,
             "rpm": place.rpm,
             "bearing": "6205",
-            "machine_class": "medium_rigid",
+            "machine_class": place.machine_class,
         }
         stack.call("POST", "/points", json={"id": place.point, "gateway": GATEWAY, "settings": settings})
     stack.wait_for("the new points", lambda: all(place.point in stack.log("agent") for place in PLACES))
@@ -65,7 +67,7 @@ def keep_running(stack: Stack) -> None:
 
 
 def _burst(stack: Stack, take: int, moment: float) -> None:
-    wear = 0.9 * min(max(take - 28, 0) / (HISTORY - 29), 1) ** 1.6
+    wear = 0.6 * min(max(take - 28, 0) / (HISTORY - 29), 1) ** 1.6
     for seed, place in enumerate(PLACES, 20):
         machine = SimulatedMachine(seed, "6205", disturbed=seed % 2 == 1)
         recording = machine.record(

@@ -53,9 +53,10 @@ class Decision:
     """The strongest impacts that neither a finding nor the shaft accounts for."""
     is_alarming: bool
     """There is no baseline for those impacts, or the level has risen above it."""
-    strikes_irregularly: bool = False
+    has_impacts: bool = False
+    """Periodic or not, that no clear finding accounts for."""
     has_new_impacts: bool = False
-    """Periodic or not, they are worth an alarm though they have no name."""
+    """They are worth an alarm, though they have no name."""
 
     @property
     def is_learnable(self) -> bool:
@@ -75,9 +76,13 @@ def decide(evidence: Evidence) -> Decision:
     is_alarming = unexplained is not None and not evidence.is_as_usual
     state = "suspect" if findings else "unfamiliar" if is_alarming else _state_with_nothing_found(evidence)
     is_impulsive = evidence.kurtosis > IMPULSIVE and not evidence.detection.impacts
-    strikes_irregularly = is_impulsive or any(finding.basis == "impacts" for finding in findings)
-    is_new = (unexplained is not None or strikes_irregularly) and _are_impacts_new(evidence, unexplained)
-    return Decision(state, findings, unexplained, is_alarming, strikes_irregularly, is_new)
+    are_strong = unexplained is not None or is_impulsive or any(finding.basis == "impacts" for finding in findings)
+    # With no figures, lines can never be clear. Short of strong impacts, only a baseline can show that they are new.
+    is_guessed = any(finding.basis == "order" and finding.score >= WEAK for finding in findings)
+    are_new = (are_strong or (is_guessed and evidence.comparison is not None)) and _are_impacts_new(
+        evidence, unexplained
+    )
+    return Decision(state, findings, unexplained, is_alarming, are_strong or is_guessed, are_new)
 
 
 def _are_impacts_new(evidence: Evidence, periodic: Impacts | None) -> bool:

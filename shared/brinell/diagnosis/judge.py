@@ -129,7 +129,7 @@ def _running(case: _Case, flaws: list[str]) -> Judged:
 
     is_learnable, lesson = _is_learnable(decision, overall, held), None
     if held and seen and witnesses.is_learning and is_learnable:
-        seen.has_impacts = decision.unexplained is not None or decision.strikes_irregularly
+        seen.has_impacts = decision.has_impacts
         lesson = held.lesson(seen)
     status = held.status(lesson, signal.unit_scale) if held else None
     notes = [

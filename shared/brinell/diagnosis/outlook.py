@@ -36,7 +36,7 @@ def outlook(trouble: Trouble, now: datetime | None) -> str:
     if trouble.level == "act":
         return f"{seen}{size}{growth}."
     if not (act := trend.act):
-        why = "It is too early to" if trend.per_day else "It shows no steady growth, so nobody can"
+        why = "It is too early to" if trend.per_day else "No steady growth shows so far, so nobody can"
         return f"{seen}{size}{growth}. {why} tell when it will be time to act."
     when = f"in {duration(act.earliest - now)} to {duration(act.latest - now)}"
     when = when if act.earliest > now else f"within {duration(act.latest - now)}"
