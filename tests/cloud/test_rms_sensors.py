@@ -81,6 +81,11 @@ def test_they_raise_and_clear_alarms(station):
     assert shown(station) == [("signal", "", "plan")]
 
 
+def test_a_value_that_rounds_to_nothing_is_no_baseline_to_rise_from(cloud, station):
+    station.hear(values(0.5, 0), 21, point="q")
+    assert station.hear(values(0.5, 10), 4, point="q").is_unchanged
+
+
 def test_between_waveforms_they_neither_delay_nor_clear_a_bearings_alarm(station):
     for _ in range(3):
         station.hear(record("outer_race", 0.3, seconds=1.4))

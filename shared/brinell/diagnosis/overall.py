@@ -10,7 +10,7 @@ from brinell.diagnosis.concerns import change, overall_concerns
 from brinell.diagnosis.explain import on_departure
 from brinell.diagnosis.held import Strength, hold
 from brinell.diagnosis.judge import stamped, unjudged
-from brinell.diagnosis.rest import fall_below, silence
+from brinell.diagnosis.rest import Rest, fall_below, silence
 from brinell.diagnosis.schema import Diagnosis, Indicators
 from brinell.diagnosis.verdict import Examination
 from brinell.diagnosis.witnesses import Witnesses
@@ -24,7 +24,6 @@ from brinell.units import GRAVITY, SCALES
 
 # In mm/s RMS. Below this, and with no more than a sensor's noise in acceleration, nothing is turning.
 STILL_VELOCITY = 0.2
-_LEAST = 1e-9
 _UNCHECKED = "The sensor sends only RMS values, so the bearing is not checked."
 
 
@@ -35,11 +34,8 @@ def examine_overall(values: OverallValues, witnesses: Witnesses) -> Examination:
     levels, strengths = _indicators(values, place), _strengths(values)
     setup = Setup(rpm=values.rpm, sample_rate=0, channels=2 * len(levels), has_unit=bool(values.unit), load=values.load)
     normal = baseline.normal_for(setup) if baseline else None
-    if is_at_rest(values, place):
-        return Examination(
-            stamped(unjudged("stopped", [f"The speed is {values.rpm:g} rpm."]), values, witnesses), place, []
-        )
-    if rest := silence(_stillness(values), fall_below(normal, strengths), normal, reported):
+    idle = Rest("stopped", f"The speed is {values.rpm:g} rpm.") if is_at_rest(values, place) else None
+    if rest := idle or silence(_stillness(values), fall_below(normal, strengths), normal, reported):
         return Examination(stamped(unjudged(rest.state, [rest.reason], levels), values, witnesses), place, [])
 
     seen = _observation(values, strengths, witnesses)
@@ -85,10 +81,16 @@ def _unrated(levels: list[Indicators]) -> list[Unchecked]:
 
 
 def _strengths(values: OverallValues) -> dict[int, Strength]:
-    """The accelerations, and then the velocities."""
-    scale = SCALES[values.unit] if values.unit else 1
-    kinds = [(rms, values.unit, scale) for rms in values.rms] + [(rms, "mm/s", 1) for rms in values.velocity_rms]
-    return {row: Strength(max(rms, _LEAST), unit, by) for row, (rms, unit, by) in enumerate(kinds) if rms is not None}
+    """The accelerations, and then the velocities. Below noise, rounding would pass for change."""
+    scale, strengths = SCALES[values.unit] if values.unit else 1, {}
+    noise = SENSOR_NOISE * GRAVITY / scale if values.unit else 0
+    for row, rms in enumerate(values.rms):
+        if rms is not None and max(rms, noise):
+            strengths[row] = Strength(max(rms, noise), values.unit, scale)
+    for row, velocity in enumerate(values.velocity_rms, len(values.rms)):
+        if velocity is not None:
+            strengths[row] = Strength(max(velocity, STILL_VELOCITY), "mm/s", 1)
+    return strengths
 
 
 def _observation(values: OverallValues, strengths: dict[int, Strength], witnesses: Witnesses) -> Observation:
