@@ -1,5 +1,6 @@
 """The usual spread of some values, from a history in which a fault may have begun to grow."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -37,8 +38,13 @@ def spread_in_time(history: np.ndarray, first: int, growth: float, widest: float
 
 def rank_correlation(series: np.ndarray) -> np.ndarray:
     """Kendall's, with time, along the first axis."""
-    earlier, later = np.triu_indices(len(series), 1)
+    earlier, later = _pairs(len(series))
     return np.sign(series[later] - series[earlier]).mean(axis=0)
+
+
+@cache
+def _pairs(count: int) -> tuple[np.ndarray, ...]:
+    return np.triu_indices(count, 1)
 
 
 def _before_growth(history: np.ndarray, growth: float) -> np.ndarray:
