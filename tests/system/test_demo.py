@@ -1,7 +1,9 @@
+import csv
 import subprocess
 import sys
 
 from machines import brinell
+from public_data import rows
 
 
 def test_the_demo_needs_neither_mosquitto_nor_redis():
@@ -13,7 +15,15 @@ def test_the_demo_needs_neither_mosquitto_nor_redis():
     assert "answers with version 2" in done.stdout
 
 
-def test_the_demo_on_real_recordings(data):
-    done = brinell("demo", "--data", data / "cwru/faults9.csv", "--exit")
+def test_the_demo_on_real_recordings(data, tmp_path):
+    listed = rows(data / "cwru/faults9.csv")
+    labels = list(dict.fromkeys(row["label"] for row in listed))[::4]  # Three of the nine keep the training short.
+    with (tmp_path / "some.csv").open("w", newline="") as file:
+        writer = csv.DictWriter(file, listed[0])
+        writer.writeheader()
+        writer.writerows(
+            row | {"file": (data / "cwru" / row["file"]).absolute()} for row in listed if row["label"] in labels
+        )
+    done = brinell("demo", "--data", tmp_path / "some.csv", "--exit")
     assert done.returncode == 0, done.stderr
     assert "Running model rig version 2 (mvmd-svm): C_best" in done.stdout

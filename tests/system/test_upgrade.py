@@ -30,7 +30,7 @@ TRAIN = """
 import sys
 sys.path.append("tests")
 from pathlib import Path
-from machines import louder, bundle
+from machines import bundle
 for method in sys.argv[2:]:
     Path(sys.argv[1], f"{method}.brinell").write_bytes(bundle(method).pack())
 """
