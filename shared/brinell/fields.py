@@ -1,6 +1,7 @@
 """Values that are stored and sent, with the limits that every reader holds them to."""
 
 import hashlib
+from datetime import UTC, datetime
 from typing import Annotated
 
 from pydantic import Field, StringConstraints
@@ -9,6 +10,7 @@ from pydantic import Field, StringConstraints
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_.:-]{0,63}$"
 Name = Annotated[str, StringConstraints(pattern=NAME_PATTERN)]
 Id = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{32}$")]
+DAY = 86_400
 # In seconds since 1970.
 END_OF_TIME = 5e9
 Time = Annotated[float, Field(ge=0, lt=END_OF_TIME)]
@@ -16,6 +18,11 @@ Count = Annotated[int, Field(ge=0, lt=2**31)]
 # PostgreSQL cannot store a NUL character.
 Text = Annotated[str, StringConstraints(strip_whitespace=True, max_length=100, pattern=r"^[^\x00-\x1f]*$")]
 LongText = Annotated[str, StringConstraints(strip_whitespace=True, max_length=4000, pattern=r"^[^\x00]*$")]
+
+
+def in_a_zone(time: datetime) -> datetime:
+    """A time with no zone is in UTC."""
+    return time.replace(tzinfo=time.tzinfo or UTC)
 
 
 def derived_id(*parts: object) -> str:

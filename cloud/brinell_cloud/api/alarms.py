@@ -1,12 +1,12 @@
 """Alarms."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
 from fastapi import APIRouter
 from pydantic import Field
 
-from brinell.fields import LongText, Name
+from brinell.fields import LongText, Name, in_a_zone
 from brinell.findings import Level
 from brinell.modes import LabelFault, ModeName
 from brinell_cloud.api import schemas
@@ -73,7 +73,7 @@ def close_alarm(alarm: IdInPath, body: Closing, service: Cloud, caller: Operator
 @router.post("/{alarm}/shelve")
 def shelve_alarm(alarm: IdInPath, body: Shelving, service: Cloud, caller: Operator) -> schemas.AlarmInFull:
     """It is quiet until then, also if it clears and comes again. A rise of its level ends that."""
-    until = body.until.replace(tzinfo=body.until.tzinfo or UTC).timestamp()
+    until = in_a_zone(body.until).timestamp()
     shelving.shelve(service.db, alarm, until, body.note or "", caller.name)
     return schemas.AlarmInFull.of(alarms.get(service.db, alarm))
 

@@ -1,11 +1,11 @@
 """Points and their readings."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
 
-from brinell.fields import END_OF_TIME, Id, LongText, Name, Text
+from brinell.fields import END_OF_TIME, Id, LongText, Name, Text, in_a_zone
 from brinell_cloud.api import schemas
 from brinell_cloud.api.parameters import Cloud, Limit, NameInPath, Offset, Operator, Viewer
 from brinell_cloud.plant import points, readings, retirement
@@ -123,5 +123,5 @@ def get_trend(
 
 
 def _between(since: datetime | None, until: datetime | None) -> tuple[float, float]:
-    start, end = (at.replace(tzinfo=at.tzinfo or UTC).timestamp() if at else None for at in (since, until))
+    start, end = (in_a_zone(at).timestamp() if at else None for at in (since, until))
     return start or 0.0, END_OF_TIME if end is None else end

@@ -12,7 +12,7 @@ from typing import Annotated, Any, get_args
 from fastapi import APIRouter, Query, Request, Response
 
 from brinell.diagnosis.outlook import outlook
-from brinell.fields import END_OF_TIME, Text
+from brinell.fields import DAY, END_OF_TIME, Text
 from brinell.machine.catalogue import entries
 from brinell.machine.zones import MachineClass
 from brinell.report.figures import Figure, evidence
@@ -89,7 +89,7 @@ def point_page(
     row, history = points.get(service.db, point), alarms.listed(service.db, 20, 0, point=point).items
     # A route's visits are weeks apart, and may have been uploaded long after.
     days = days or (_USUAL_DAYS if row.gateway else _ALL)
-    since = time.time() - days * 86_400
+    since = time.time() - days * DAY
     trend = readings.trend(service.db, point, since, END_OF_TIME, 400)
     marks = [Mark(alarm.raised, alarm.condition.title) for alarm in history if alarm.raised >= since]
     return render(

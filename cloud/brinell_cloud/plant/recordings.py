@@ -148,11 +148,6 @@ def load(service: Service, row: Recording) -> library.Recording:
     return with_profile(library.Recording(samples, row.sample_rate, tuple(row.channels), row.unit, row.rpm), row.speed)
 
 
-def as_judged_once(service: Service, recording: str) -> Judged:
-    row = get(service.db, recording)
-    return Judged(load(service, row), place_of(row), row.diagnosis or Diagnosis(state="inconclusive"))
-
-
 def place_of(row: Recording) -> Place:
     """As it was judged. Release 0.1.0 kept only the bearing and the class."""
     return row.place or Place(nameplate=Nameplate(bearing=row.bearing, machine_class=row.machine_class))

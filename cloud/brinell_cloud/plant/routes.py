@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session, undefer
 
 from brinell.diagnosis.schema import Diagnosis
 from brinell.errors import InputError
+from brinell.fields import DAY
 from brinell.messages.protocol1 import AnyReading
 from brinell.messages.uplink import AlarmEvent, Standing, StatedAlarm
 from brinell.models.runtime import Model
@@ -31,9 +32,9 @@ from brinell_cloud.store.tables import Alarm, Point, Reading, Visit
 # An upload out of order has the point's others judged again, up to this many. Later it is only a reading.
 MOST_RETRACED = 200
 # A point on a route is silent after this many seconds with no upload.
-OVERDUE = 100 * 86_400
+OVERDUE = 100 * DAY
 # A time with no zone may be this far ahead of UTC.
-_MAX_AHEAD = 86_400
+_MAX_AHEAD = DAY
 _ATTEMPTS = 5
 # Uploads to one point wait for each other within a process. Between processes, the later one tries again.
 _TURNS = [threading.Lock() for _ in range(64)]
@@ -169,9 +170,12 @@ def _walked(
     is_anew, events, judged = life is None, [], []
     life = PointLife(specimen=past.specimen) if life is None else _as_people_left_it(life, past, visits[0])
     for visit in visits:
-        stored = at_hand.get(visit.recording) or recordings.as_judged_once(service, visit.recording)
-        place = stored.place.with_nameplate(tachometer=None)
-        told = alone.Visit(_at(visit, stored.recording), place, model, visit.recording, past.accepted)
+        if judged_upload := at_hand.get(visit.recording):
+            recording, place = judged_upload.recording, judged_upload.place.with_nameplate(tachometer=None)
+        else:
+            row = recordings.get(service.db, visit.recording)
+            recording, place = recordings.load(service, row), recordings.place_of(row)
+        told = alone.Visit(_at(visit, recording), place, model, visit.recording, past.accepted)
         lives, happened, found = alone.visited(visit.point, life, told)
         life, found.point = lives[visit.point], visit.point
         events += happened

@@ -6,6 +6,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from brinell.errors import InputError
+from brinell.fields import DAY
 from brinell_cloud.access import audit
 from brinell_cloud.errors import ConflictError
 from brinell_cloud.plant import alarm_life
@@ -21,7 +22,7 @@ LONGEST_DAYS = 366
 
 def shelve(db: Database, alarm: str, until: float, note: str, actor: str) -> None:
     """A second time, it moves the date."""
-    if not 0 < until - time.time() <= LONGEST_DAYS * 86_400:
+    if not 0 < until - time.time() <= LONGEST_DAYS * DAY:
         raise InputError("an alarm can be shelved until a time in the future, at most a year ahead")
     with db.change() as session:
         row = one(session, Alarm, alarm)

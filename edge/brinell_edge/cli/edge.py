@@ -74,10 +74,9 @@ def _decoded(config: Config, payload: bytes, topic: str | None) -> str:
     for piece in pieces:
         recording = piece.recording
         kind = "a burst" if piece.is_burst else "part of a stream"
-        when = f"at {recording.time:%Y-%m-%d %H:%M:%S} UTC" if recording.time else "timed by the gateway"
         lines.append(
             f"Decoded for point {point}: {kind} of {len(recording)} samples at {recording.sample_rate:g} Hz, "
-            f"unit {recording.unit or 'unknown'}, {when}."
+            f"unit {recording.unit or 'unknown'}, {_when(recording)}."
         )
         for name, values in zip(recording.channels, recording.samples, strict=True):
             first = ", ".join(f"{value:.4g}" for value in values[:4])
@@ -87,12 +86,15 @@ def _decoded(config: Config, payload: bytes, topic: str | None) -> str:
 
 
 def _described_values(point: str, values: OverallValues) -> str:
-    when = f"at {values.time:%Y-%m-%d %H:%M:%S} UTC" if values.time else "timed by the gateway"
-    lines = [f"Decoded for point {point}: RMS values, {when}."]
+    lines = [f"Decoded for point {point}: RMS values, {_when(values)}."]
     for name, rms, velocity in zip(values.channels, values.rms, values.velocity_rms, strict=True):
         known = [(rms, values.unit or "(unit unknown)"), (velocity, "mm/s")]
         lines.append(f"  {name}: {', '.join(f'{value:.4g} {unit}' for value, unit in known if value is not None)}")
     return "\n".join(lines + _process_values(values))
+
+
+def _when(measured: Recording | OverallValues) -> str:
+    return f"at {measured.time:%Y-%m-%d %H:%M:%S} UTC" if measured.time else "timed by the gateway"
 
 
 def _process_values(measured: Recording | OverallValues) -> list[str]:

@@ -10,6 +10,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from brinell.dsp.checks import MAX_CHANNELS
 from brinell.errors import InputError
 from brinell.messages import samples
 from brinell.messages.topics import check_name, samples_topic
@@ -23,7 +24,6 @@ _IN_MM_S = {"mm/s": 1.0, "m/s": 1000.0, "in/s": 25.4}
 # The temperature that is 0 °C, and the °C in one degree.
 _DEGREES = {"C": (0.0, 1.0), "F": (32.0, 5 / 9), "K": (273.15, 1.0)}
 _MAX_PIECES = 64
-_MAX_CHANNELS = 32
 # A value in a point's id, with the mark that parts it from what stands before.
 _ID_PART = re.compile(r"([_.:-]?)\{([^{}]+)\}")
 # In seconds: what firmware rounds its stamps to, the coarsest first.
@@ -91,8 +91,8 @@ class Sensor(BaseModel):
         if not self.topic or ("{point}" in self.point and "{point}" not in self.topic):
             raise ValueError("put {point} in the topic, or set point to the id or to a {path} in the payload")
         if self._valued_channels:
-            if self.format != "json" or self.channels or len(self._valued_channels) > _MAX_CHANNELS:
-                raise ValueError(f"rms and velocity_rms take up to {_MAX_CHANNELS} paths in JSON, in place of channels")
+            if self.format != "json" or self.channels or len(self._valued_channels) > MAX_CHANNELS:
+                raise ValueError(f"rms and velocity_rms take up to {MAX_CHANNELS} paths in JSON, in place of channels")
             return self
         if self.format != "brinell" and (self.sample_rate is None) == (self.interval is None):
             raise ValueError("give either sample_rate or interval")

@@ -10,8 +10,8 @@ from pydantic import BaseModel
 
 from brinell.baseline.observation import EDGES, Observation, overall
 from brinell.baseline.spread import Spread, spread_as_given, spread_in_time
+from brinell.fields import DAY
 
-DAY = 86_400
 # Where recordings are rare, so many give the first verdict once they span so many seconds.
 FEWEST_RECORDINGS, FEWEST_SPAN = 4, 7 * DAY
 # After that it goes on learning for this long, or where they are rare until it has so many recordings,

@@ -18,7 +18,8 @@ from brinell.diagnosis.healthy_files import learn_baseline
 from brinell.diagnosis.outlook import outlooks
 from brinell.diagnosis.schema import Diagnosis
 from brinell.errors import InputError, validated
-from brinell.files.dates import Dated, date_in_name, in_a_zone, parse_interval, read_dates
+from brinell.fields import in_a_zone
+from brinell.files.dates import Dated, date_in_name, parse_interval, read_dates
 from brinell.files.read import Source
 from brinell.machine.nameplate import Nameplate
 from brinell.messages.retained import AlarmMessage

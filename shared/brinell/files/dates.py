@@ -8,6 +8,7 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from brinell.errors import InputError, explain
+from brinell.fields import DAY, in_a_zone
 from brinell.files.sheet import read_sheet
 from brinell.recording import COLDEST, HOTTEST, MAX_RPM
 
@@ -19,7 +20,7 @@ _DATE = re.compile(
 )
 # Seconds or milliseconds since 1970, from 2001 to 2033.
 _STAMP = re.compile(r"(?<![\d.])(1\d{9})(?:\d{3})?(?!\d)")
-_SECONDS = {"s": 1, "min": 60, "h": 3600, "d": 86_400}
+_SECONDS = {"s": 1, "min": 60, "h": 3600, "d": DAY}
 _FOLDERS_LOOKED_AT = 2
 
 
@@ -72,10 +73,6 @@ def read_dates(path: Path) -> list[Dated]:
     if not listed:
         raise InputError(f"{path.name} lists no recordings")
     return listed
-
-
-def in_a_zone(time: datetime) -> datetime:
-    return time.replace(tzinfo=time.tzinfo or UTC)
 
 
 def parse_interval(text: str) -> timedelta:

@@ -11,6 +11,7 @@ import pydantic_core
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from brinell.errors import InputError, explain
+from brinell.fields import in_a_zone
 from brinell.recording import OverallValues, Recording
 from brinell.units import SCALES
 
@@ -111,7 +112,7 @@ def to_samples(channels: Any) -> np.ndarray:
 def to_time(stamp: float | datetime | None) -> datetime | None:
     """From a date, or from seconds or milliseconds since 1970. A date with no zone is in UTC."""
     if isinstance(stamp, datetime):
-        stamp = stamp.replace(tzinfo=stamp.tzinfo or UTC).timestamp()
+        stamp = in_a_zone(stamp).timestamp()
     for seconds in (stamp or 0, (stamp or 0) / 1000):
         if EARLIEST <= seconds < _LATEST:
             return datetime.fromtimestamp(seconds, UTC)

@@ -4,9 +4,8 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
-from brinell.baseline.normal import DAY
 from brinell.diagnosis.schema import Diagnosis
-from brinell.fields import Id, LongText, Time
+from brinell.fields import DAY, Id, LongText, Time
 from brinell.findings import Concern, Finding, Level
 from brinell.monitor.conditions import CHANGE, Condition, Testimony
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from brinell.baseline.normal import DAY
 from brinell.baseline.spread import rank_correlation
+from brinell.fields import DAY
 
 # The share of ranges that hold the truth, and the deviations either way that this takes.
 CHANCE, DEVIATIONS = 0.9, 1.645

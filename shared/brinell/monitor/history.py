@@ -6,11 +6,11 @@ from datetime import UTC, datetime
 
 from pydantic import BaseModel, ConfigDict
 
-from brinell.baseline.normal import DAY
 from brinell.diagnosis.concerns import GRAVE_RISE, VIOLENT_WEIGHT
 from brinell.diagnosis.explain import describe
 from brinell.diagnosis.levels import PAST_THE_LIMIT
 from brinell.diagnosis.schema import Diagnosis, faults_among
+from brinell.fields import DAY
 from brinell.findings import Concern, Finding, TimeToAct, Trend, Trouble
 from brinell.machine.place import Place
 from brinell.modes import mode

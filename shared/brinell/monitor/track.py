@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from brinell.baseline.normal import DAY
+from brinell.fields import DAY
 from brinell.monitor.conditions import Condition
 from brinell.monitor.growth import Growth, growth_of
 from brinell.units import SCALES

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, ConfigDict
 
-from brinell.baseline.normal import DAY
+from brinell.fields import DAY
 
 # It is a mean over about so many seconds, and counts after the second.
 MEMORY_SECONDS, KNOWN_SECONDS = 14 * DAY, 3 * DAY
