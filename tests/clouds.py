@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from itertools import count
 from unittest.mock import patch
 
+import pytest
 from fastapi.testclient import TestClient
 
 from brinell_cloud.access import tokens
@@ -24,6 +25,8 @@ from brinell_edge.workers.site import Site
 
 from machines import SMALL, frame
 
+# For tests of rules whose queries other tests already put to both databases.
+ON_SQLITE_ALONE = pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
 PUMP = {"rpm": 1800, "bearing": "6205", "machine_class": "medium_rigid"}
 _hours = count()
 

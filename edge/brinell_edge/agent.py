@@ -13,7 +13,7 @@ from pydantic import TypeAdapter
 
 from brinell import extras
 from brinell.diagnosis.warmup import warm_up
-from brinell.measure.speed import slowest_rpm
+from brinell.measure.speed import seconds_for_the_supply, slowest_rpm
 from brinell.messages import topics
 from brinell.messages.desired import DesiredState
 from brinell.messages.uplink import MAX_PROBLEMS, Batch, GatewayStatus
@@ -154,7 +154,8 @@ class Agent:
         window = DEFAULT_WINDOW
         if model := self._model_of(point):  # Whole windows of the model, once the span is resampled to its rate.
             window = math.ceil(model.extractor.window * max(sample_rate / model.extractor.sample_rate, 1))
-        return span_length(sample_rate, slowest_rpm(self._site.orders.of(point).place, rpm), window)
+        place = self._site.orders.of(point).place
+        return span_length(sample_rate, slowest_rpm(place, rpm), window, seconds_for_the_supply(place))
 
     def _send(self) -> None:
         self._spool.added.clear()

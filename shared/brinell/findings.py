@@ -14,8 +14,8 @@ LEVELS: tuple[Level, ...] = get_args(Level)
 
 
 # What a finding rests on: its lines alone, here or in the point's average; lines at an order that no given bearing has;
-# bouts of irregular impacts; weak lines that have outgrown the baseline; lines that have faded into a rising floor;
-# or a model.
+# bouts of irregular impacts; lines or a floor that have outgrown the baseline; lines that have faded into a
+# rising floor; or a model.
 Basis = Literal["signature", "average", "order", "impacts", "growth", "floor", "model"]
 # Of a bearing's decay: lines in the envelope alone, with sidebands, in the plain spectrum too, and fading.
 Stage = Literal[1, 2, 3, 4]
@@ -32,6 +32,29 @@ class Line(_Fixed):
     hz: float
     ratio: float
     """Its power over the noise floor's."""
+    velocity: float | None = None
+    """In mm/s RMS, of a line in the plain spectrum."""
+
+
+class Mark(_Fixed):
+    """A tone that the machine's description names. Every healthy machine has such."""
+
+    name: str
+    shaft: str
+    hz: float
+    velocity: float | None = None
+    """In mm/s RMS, with its harmonics."""
+    growth: float | None = None
+    """As a multiple of the usual, if it has grown."""
+    is_loud: bool = False
+    """At a level that matters."""
+
+
+class Doubt(_Fixed):
+    cause: str
+    """What else would look the same."""
+    check: str
+    """What settles it."""
 
 
 class Lines(_Fixed):
@@ -82,6 +105,8 @@ class Concern(Trouble):
     reason: str
     is_knock: bool = False
     """A few lone impacts, as somebody at work makes. They must go on for hours to count."""
+    has_impacts: bool = False
+    """Something new strikes, so a finding of tones alone does not account for it."""
 
 
 class Finding(Lines, Trouble):
@@ -93,7 +118,14 @@ class Finding(Lines, Trouble):
     basis: Basis = "signature"
     stage: Stage | None = None
     order: float | None = None
-    """Of its first line, in multiples of the shaft speed."""
+    """The rate at which it repeats, in multiples of the shaft speed."""
+    pattern: str | None = None
+    """Which of its mode's signs it shows."""
+    growth: float | None = None
+    """As a multiple of the usual, where it rests on that."""
+    doubts: list[Doubt] = []
+    strongest_at: str | None = None
+    """Another point of the machine that hears the same fault best, and has its alarm."""
     rivals: list[str] = []
     """Other components that its lines fit as well."""
     matches: list[str] = []

@@ -8,8 +8,9 @@ import numpy as np
 
 from brinell.dsp.checks import as_channels
 from brinell.dsp.resample import downsample
+from brinell.dsp.spectra import derivative
 from brinell.errors import InputError, MisfitError
-from brinell.units import parse_unit
+from brinell.units import VELOCITY_SCALES, judged_unit, parse_unit
 
 MIN_SAMPLE_RATE = 1.0
 MAX_SAMPLE_RATE = 1_000_000.0
@@ -73,6 +74,14 @@ class Recording:
         speed = None if self.speed is None else self.speed[start:stop]
         return replace(self, samples=self.samples[:, start:stop], time=time, speed=speed)
 
+    def as_acceleration(self) -> Recording:
+        """Itself, unless it is of velocity."""
+        if self.unit not in VELOCITY_SCALES or not len(self):
+            return self
+        with np.errstate(invalid="ignore"):  # A channel with gaps stays unusable.
+            samples = derivative(np.asarray(self.samples, np.float64)) * (self.sample_rate * VELOCITY_SCALES[self.unit])
+        return replace(self, samples=samples, unit=judged_unit(self.unit))
+
     def at_rate(self, sample_rate: float) -> Recording:
         """Downsample. Upsampling is refused, since it cannot bring the missing band back."""
         ratio = sample_rate / self.sample_rate
@@ -125,7 +134,7 @@ def check_process_values(load: float | None, temperature: float | None) -> None:
         raise InputError(f"the temperature must be from {COLDEST} to {HOTTEST} °C, not {temperature:g}")
 
 
-def span_length(sample_rate: float, rpm: float | None, window: int = DEFAULT_WINDOW) -> int:
-    """Samples in a span: whole windows that cover 40 shaft turns and at least a second, up to a cap."""
-    seconds = min(max(1.0, SPAN_TURNS * 60 / rpm if rpm else 0.0), MAX_SPAN_SECONDS)
+def span_length(sample_rate: float, rpm: float | None, window: int = DEFAULT_WINDOW, least: float = 1) -> int:
+    """Samples in a span: whole windows that cover 40 shaft turns and at ``least`` so many seconds, up to a cap."""
+    seconds = min(max(least, SPAN_TURNS * 60 / rpm if rpm else 0.0), MAX_SPAN_SECONDS)
     return window * max(1, min(math.ceil(seconds * sample_rate / window), MAX_SPAN_SAMPLES // window))

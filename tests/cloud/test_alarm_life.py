@@ -10,8 +10,10 @@ from brinell_cloud.store.backup import backup, restore
 from brinell_cloud.store.tables import Notification
 from brinell_edge.spool.file import Rank
 
-from clouds import Station
-from machines import hissing, record, shaken
+from clouds import ON_SQLITE_ALONE, Station
+from machines import record, shaken, whining
+
+pytestmark = ON_SQLITE_ALONE
 
 HEALTHY, OUTER, INNER = (record(label) for label in ("healthy", "outer_race", "inner_race"))
 EARLY = record("outer_race", 0.3)
@@ -60,9 +62,9 @@ def restored(cloud, path):
 
 def test_a_change_that_was_closed_as_healthy_hides_no_later_fault(cloud, station):
     learn(station)
-    live(station, hissing(HEALTHY), 4)
+    live(station, whining(HEALTHY), 4)
     closed = close(cloud, "none")
-    live(station, hissing(HEALTHY), 4)
+    live(station, whining(HEALTHY), 4)
     assert (shown(cloud), station.open_alarms()) == ([], [])
     live(station, EARLY, 20)
     assert (shown(cloud), labelled(cloud)) == ([("outer_race", "plan")], {("unfamiliar", "healthy")})
@@ -100,7 +102,7 @@ def test_a_rise_notifies_again_and_wants_a_new_acknowledgement(cloud, station):
 
 def test_unfamiliar_vibration_gives_way_to_its_name(cloud, station):
     learn(station)
-    live(station, hissing(HEALTHY), 3)
+    live(station, whining(HEALTHY), 3)
     live(station, OUTER, 3)
     assert [alarm["fault"] for alarm in cloud.items("/alarms", closed=False)] == ["outer_race"]
 
@@ -216,7 +218,7 @@ def test_a_baseline_that_could_not_check_the_bearing_calls_nothing_healthy_but_s
     found = live(station, usual, 1)
     assert (found.state, found.is_unchanged, cloud.items("/recordings", labelled=True)) == ("inconclusive", True, [])
     assert cloud("GET /points/p")["unchanged"]
-    live(station, hissing(usual), 3)
+    live(station, whining(usual), 3)
     assert shown(cloud) == [(None, "plan")]
     live(station, usual, 6)
     assert shown(cloud) == []

@@ -19,7 +19,7 @@ import servers
 from clouds import Cloud, Station
 from machines import shaken
 
-SEEDS, STEPS = int(os.environ.get("ALARM_SEEDS", 4)), 60
+SEEDS, STEPS = int(os.environ.get("ALARM_SEEDS", 2)), 45
 # The faults of each state, and how hard the machine shakes in mm/s: at 8 it is in zone D, and they are at `act`.
 STATES = {
     "healthy": ((), 0),

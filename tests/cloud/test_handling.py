@@ -11,7 +11,7 @@ from brinell_cloud.plant.shelving import end_shelvings
 from brinell_cloud.store.tables import Notification
 
 from clouds import Station
-from machines import hissing, record, shaken, usual
+from machines import record, shaken, usual, whining
 
 EARLY = record("outer_race", 0.3, seconds=1.4)
 
@@ -72,28 +72,28 @@ def test_a_shelving_ends_early(cloud, station, how):
 def test_an_accepted_state_reaches_the_gateway_outlives_a_restart_and_can_be_taken_back(cloud, station):
     for take in range(20):
         station.hear(usual(take))
-    live(station, hissing(usual(99)), 3)
+    live(station, whining(usual(99)), 3)
     cloud("POST /points/p/accept", "operator", json={"note": "New impeller"})
-    live(station, hissing(usual(99)), 1)  # It has not heard yet.
+    live(station, whining(usual(99)), 1)  # It has not heard yet.
     station.restart()
     for take in range(21):
-        found = station.hear(hissing(usual(take)))
+        found = station.hear(whining(usual(take)))
     station.sync()
     assert (cloud.items("/alarms", closed=False), found.is_unchanged, notifications(cloud)) == ([], True, 1)
     assert cloud("DELETE /points/p/accept")["accepted"] is None
     station.sync()
-    live(station, hissing(usual(99)), 3)
+    live(station, whining(usual(99)), 3)
     assert [alarm["kind"] for alarm in cloud.open_alarms()] == ["bearing"]
 
 
 def test_with_no_cloud_a_state_is_accepted_in_the_settings(tmp_path):
     station = Station(tmp_path)
     for take in range(23):
-        station.hear(usual(take) if take < 20 else hissing(usual(take)))
+        station.hear(usual(take) if take < 20 else whining(usual(take)))
     assert len(station.open_alarms()) == 1
     station.spool.close()
     station = Station(tmp_path, points={"p": {"accepted": "2025-01-01T00:00Z"}})
-    assert (station.hear(hissing(usual(0))).baseline.recordings, station.open_alarms()) == (1, [])
+    assert (station.hear(whining(usual(0))).baseline.recordings, station.open_alarms()) == (1, [])
 
 
 def test_a_points_limits_reach_the_gateway_and_can_be_taken_away(cloud, station):

@@ -7,8 +7,10 @@ import pytest
 
 from brinell import detectors, modes
 
-from clouds import Station
+from clouds import ON_SQLITE_ALONE, Station
 from machines import record, shaken
+
+pytestmark = ON_SQLITE_ALONE
 
 
 @pytest.fixture
@@ -29,12 +31,12 @@ def test_its_mode_reaches_the_trend_an_alarm_and_a_label(cloud, with_rub, tmp_pa
         station.hear(record(take=take))
     suspected = station.hear(shaken(record(), 0.7, hz=90))
     assert (suspected.state, suspected.findings[0].level, suspected.fault) == ("suspect", "watch", None)
-    assert station.hear(shaken(record(), 2, hz=90), 3).faults == ["rub"]
+    assert "rub" in station.hear(shaken(record(), 2, hz=90), 3).faults
     station.sync()
 
     assert max(cloud("GET /readings/trend?point=p")["rub"]) == pytest.approx(2, rel=0.05)
     assert '"name": "Rub"' in cloud.page("/points/p?days=10000")
-    [alarm] = cloud.open_alarms()
+    [alarm] = cloud.open_alarms(fault="rub")
     assert (alarm["kind"], alarm["fault"], alarm["level"]) == ("machine", "rub", "plan")
     page = cloud.page(f"/alarms/{alarm['id']}")
     assert all(words in page for words in ("Rub fault", '<option value="rub">', modes.MODES["rub"].advice))

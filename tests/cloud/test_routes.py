@@ -10,7 +10,7 @@ import pytest
 from brinell.messages.samples import Frame, to_binary, to_json
 
 from clouds import PUMP, Station
-from machines import hissing, louder, record, save, usual
+from machines import louder, record, save, usual, whining
 
 FIRST = datetime(2025, 1, 6, tzinfo=UTC)
 EARLY = [record("outer_race", 0.3, seconds=1.4, take=take) for take in range(3)]
@@ -88,7 +88,7 @@ def test_other_uploads_stay_as_they_are(cloud, tmp_path):
 
 @pytest.mark.parametrize("is_at_once", [False, True])
 def test_any_order_gives_the_same_readings_and_open_alarms(cloud, is_at_once):
-    visits = list(enumerate([*map(usual, range(5)), *(hissing(usual(take)) for take in (5, 6))]))
+    visits = list(enumerate([*map(usual, range(5)), *(whining(usual(take)) for take in (5, 6))]))
     random.Random(1).shuffle(visits)
     with ThreadPoolExecutor(4 if is_at_once else 1) as pool:
         list(pool.map(lambda visit: upload(cloud, visit[1], 10 * visit[0]), visits))

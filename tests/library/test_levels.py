@@ -16,7 +16,7 @@ from brinell.simulator import SimulatedMachine
 
 import lives
 from lives import DAY, HOUR, Point
-from machines import hissing, louder, record, settled, shaken, usual
+from machines import louder, record, settled, shaken, usual, whining
 
 
 def outer(size, take=0):
@@ -171,9 +171,9 @@ def test_the_classes_of_pumps_fans_and_small_machines():
 def test_on_a_route_one_clear_visit_is_enough_and_a_change_takes_two():
     clear, changed = settled(), settled()
     clear.hear(outer(0.3), every=30 * DAY)
-    changed.hear(hissing(usual(99)), every=30 * DAY)
+    changed.hear(whining(usual(99)), every=30 * DAY)
     assert (clear.alarms, changed.alarms) == ([("outer_race", "plan")], [])
-    changed.hear(hissing(usual(99)), every=30 * DAY)
+    changed.hear(whining(usual(99)), every=30 * DAY)
     assert changed.alarms == [("Unfamiliar vibration", "plan")]
 
 

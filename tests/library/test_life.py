@@ -11,8 +11,9 @@ from brinell.machine.place import Place
 from brinell.machine.train import Machine
 from brinell.monitor.alarms import Alarm
 from brinell.monitor.conditions import CHANGE
+from brinell.monitor.heard import Heard
 from brinell.monitor.life import PointLife, Specimen, follow
-from brinell.monitor.step import Heard, step
+from brinell.monitor.step import step
 
 from machines import record
 

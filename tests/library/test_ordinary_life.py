@@ -12,7 +12,7 @@ from brinell.simulator import SimulatedMachine
 
 import lives
 from lives import DAY, HOUR, Point
-from machines import hissing, louder, record, settled, usual
+from machines import louder, record, settled, usual, whining
 
 OUTER = record("outer_race", 0.3, seconds=1.4)
 
@@ -35,7 +35,7 @@ def test_a_change_of_load_opens_no_alarm(decibels):
 
 def test_a_large_fall_is_a_departure_and_clears_what_a_rise_raised():
     point = settled()
-    point.hear(hissing(usual(99)), 3)
+    point.hear(whining(usual(99)), 3)
     assert point.alarms == [("Unfamiliar vibration", "plan")]
     found = point.hear(louder(usual(99), -15), 6)
     assert (found.state, found.level, point.alarms) == ("unfamiliar", "watch", [])
@@ -55,8 +55,8 @@ def test_it_goes_on_learning_the_shifts_for_a_month_and_then_stops():
 def test_a_level_that_grows_while_it_is_learned_is_not_learned(days):
     point = settled()
     for take in range(3 * days):
-        point.hear(hissing(usual(take % 22), 14 * (take + 1) / (3 * days)), every=8 * HOUR)
-    point.hear(hissing(usual(99), 15), 3)
+        point.hear(whining(usual(take % 22), 14 * (take + 1) / (3 * days)), every=8 * HOUR)
+    point.hear(whining(usual(99), 15), 3)
     assert point.alarms == [("Unfamiliar vibration", "plan")]
 
 
@@ -134,10 +134,10 @@ def test_somebody_at_work_opens_no_alarm_and_leaves_no_trace_in_the_average():
 @cache
 def accepted():
     point = settled()
-    point.hear(hissing(usual(99)), 3)
+    point.hear(whining(usual(99)), 3)
     point.accepted = point.time
     for take in range(22):
-        point.hear(hissing(usual(take)))
+        point.hear(whining(usual(take)))
     return point
 
 
@@ -145,14 +145,14 @@ def test_an_accepted_state_is_normal_and_so_is_the_one_before():
     point = deepcopy(accepted())
     assert (point.alarms, len(point.raised), point.last.is_unchanged) == ([], 1, True)
     assert point.hear(usual(99)).is_unchanged
-    point.hear(hissing(OUTER), 3)
+    point.hear(whining(OUTER), 3)
     assert point.alarms == [("outer_race", "plan")]
 
 
 def test_an_acceptance_can_be_taken_back():
     point = deepcopy(accepted())
     point.accepted = None
-    point.hear(hissing(usual(99)), 3)
+    point.hear(whining(usual(99)), 3)
     assert point.alarms == [("Unfamiliar vibration", "plan")]
 
 
@@ -171,7 +171,7 @@ def test_a_baseline_is_the_same_after_being_stored():
     point = settled()
     stored = deepcopy(point)
     stored.life = stored.life.but(baseline=Baseline.model_validate_json(point.life.baseline.model_dump_json()))
-    assert point.hear(hissing(usual(99))) == stored.hear(hissing(usual(99)))
+    assert point.hear(whining(usual(99))) == stored.hear(whining(usual(99)))
 
 
 @pytest.mark.parametrize("seed", [1016, 1017, 1023, 1064])

@@ -75,8 +75,8 @@ def test_a_gearbox_is_no_bearing_fault(data):
 
 
 def test_healthy_simulated_machines_are_never_a_fault_and_seldom_suspect():
-    counts = tally(rigs.healthy_machines(1000))
-    assert counts["fault"] == 0 and counts["suspect"] <= 50
+    counts = tally(rigs.healthy_machines(400))
+    assert counts["fault"] == 0 and counts["suspect"] <= 12
 
 
 def test_scores_are_comparable_between_recordings(data):

@@ -12,7 +12,7 @@ from brinell.cli.trend import app
 from brinell.errors import InputError
 from brinell.files.dates import date_in_name
 
-from machines import brinell, hissing, record, usual
+from machines import brinell, record, usual, whining
 
 PUMP = ["--sample-rate", "12000", "--unit", "g", "--rpm", "1800", "--bearing", "6205"]
 
@@ -107,7 +107,7 @@ def test_a_time_column_dates_a_file(tmp_path):
 
 
 def test_files_with_no_dates_need_their_interval_and_a_state_can_be_accepted(tmp_path):
-    files = [written(tmp_path / f"{n:02}.npy", hissing(usual(n)) if n > 4 else usual(n)) for n in range(9)]
+    files = [written(tmp_path / f"{n:02}.npy", whining(usual(n)) if n > 4 else usual(n)) for n in range(9)]
     with pytest.raises(InputError, match="--every"):
         trend(*files)
     ends = [trend(*files, "--every", "7d", *more)[1][-1] for more in ([], ["--accept", "2000-02-15"])]

@@ -11,7 +11,7 @@ import brinell
 from brinell.diagnosis.warmup import warm_up
 from brinell.machine.place import Place
 from brinell.messages.samples import Frame, decode, to_binary
-from brinell.report.figures import evidence
+from brinell.report.evidence import evidence
 from brinell.simulator import SimulatedMachine
 
 def loaded():

@@ -9,8 +9,9 @@ from scipy.signal import resample_poly
 from brinell import Baseline, Nameplate, Recording, diagnose, read_recording
 from brinell.machine.place import Place
 from brinell.models.runtime import Model
-from brinell.monitor.step import Heard, step
-from brinell.report.figures import evidence
+from brinell.monitor.heard import Heard
+from brinell.monitor.step import step
+from brinell.report.evidence import evidence
 from brinell.simulator import SimulatedMachine
 from brinell_cloud.training.evaluation import train
 from brinell_cloud.training.settings import TrainingSettings
@@ -100,7 +101,7 @@ def learned(recordings):
 
 def test_a_baseline_outlives_an_axis_and_keeps_the_others_apart():
     def unequal(take, gain=1):
-        return replace(r := record(take=take, seconds=1.4), samples=r.samples * [[1], [3], [9 * gain]])
+        return replace(r := record(take=take, seconds=1.4), samples=r.samples * [[0.2], [0.6], [1.8 * gain]])
 
     baseline = learned(map(unequal, range(20)))
     for row in range(3):

@@ -61,8 +61,10 @@ def press(page, name):
 
 def test_from_an_alarm_to_a_new_model_and_back(stack, page):
     sign_in(page, stack)
-    expect(page.locator("tbody tr").nth(1)).to_contain_text("Fault: outer race")
+    expect(page.locator("tbody tr").nth(1)).to_contain_text("Fault: ")
     go(page, "Alarms")
+    for title in ("Imbalance on fan", "Misalignment on pump", "Lubrication fault"):
+        expect(page.get_by_role("link", name=title)).to_have_count(1)
     page.get_by_role("link", name="Outer race fault").click()
     expect(page.locator(".legendtext").filter(has_text="BPFO")).to_be_visible()
     press(page, "Acknowledge")
@@ -172,12 +174,14 @@ def test_the_reports_draw_with_no_network(page, tmp_path):
         "fmd-dbn",
         "--option",
         "tune=no",
+        "--option",
+        "longest_filter=12",
         "--report",
         "e.html",
         cwd=tmp_path,
     )
     page.goto((tmp_path / "d.html").as_uri())
-    expect(page.locator(".js-plotly-plot")).to_have_count(4)
+    expect(page.locator(".js-plotly-plot")).to_have_count(5)
     expect(page.locator(".legendtext").filter(has_text="Sidebands")).to_be_visible()
     brinell("trend", "data/healthy", "data/inner_race", "--every", "7d", *known, "--report", "t.html", cwd=tmp_path)
     page.goto((tmp_path / "t.html").as_uri())

@@ -15,7 +15,8 @@ from brinell.diagnosis.outlook import outlook
 from brinell.fields import DAY, END_OF_TIME, Text
 from brinell.machine.catalogue import entries
 from brinell.machine.zones import MachineClass
-from brinell.report.figures import Figure, evidence
+from brinell.report.evidence import evidence
+from brinell.report.figures import Figure
 from brinell.report.pages import ASSETS
 from brinell.report.scores import confusion_figure, search_figure
 from brinell.report.trends import Mark, trend_figures

@@ -44,7 +44,7 @@ def demo(
             if stop:
                 print("\nThe loop is complete.")
                 return
-            step("Play two weeks of a small plant, in which one bearing is degrading")
+            step("Play two weeks of a small plant, in which several machines go wrong")
             build_plant(stack)
             print(f"\nOpen the console. Ctrl-C stops everything.\n\n  {stack.url}/sign-in#{token}\n", flush=True)
             with suppress(KeyboardInterrupt):

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import Any
 
-from brinell.machine.bearing import Part
 from brinell.messages.samples import Frame, to_binary
 from brinell.messages.topics import diagnosis_topic
 from brinell.recording import span_length
@@ -18,7 +17,7 @@ _SHOWN = 12
 
 
 def simulated_examples() -> list[Example]:
-    states: dict[str, dict[Part, float]] = {
+    states: dict[str, dict[str, float]] = {
         "healthy": {},
         "inner_race": {"inner_race": 1},
         "outer_race": {"outer_race": 1},

@@ -1,10 +1,13 @@
-"""A small simulated plant, in which one bearing is degrading."""
+"""A small simulated plant, in which several machines go wrong, each in its own way."""
 
 import time
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from itertools import count
 
+from brinell.machine.nameplate import Nameplate
+from brinell.machine.place import Place
+from brinell.machine.train import Belt, Machine, Shaft
 from brinell.machine.zones import MachineClass
 from brinell.messages.samples import Frame, to_binary
 from brinell.messages.topics import diagnosis_topic, samples_topic
@@ -15,44 +18,66 @@ from brinell_edge.workers.monitor import ALARM_WAVEFORMS
 HISTORY = 56
 _HOURS_APART = 6
 _LIVE_SECONDS = 10
+_BEARING = "6205"
+# Faults begin with this burst, and grow by this power of the time.
+_SOUND_UNTIL, _GROWTH = 28, 1.6
+
+
+def _driven(rpm: float, machine_class: MachineClass, shaft: Shaft) -> Machine:
+    return Machine(rpm=rpm, machine_class=machine_class, supply_hz=50, shafts=[Shaft(name="motor"), shaft])
+
+
+_PUMP = _driven(1480, "pump_general", Shaft(name="pump", driven_by="motor", vanes=7))
+_FAN_BELT = Belt(pulleys_mm=(160, 250), length_mm=1800)
+MACHINES = {
+    "Cooling water pump 1": _PUMP,
+    "Cooling water pump 2": _PUMP,
+    "Feed pump": _PUMP,
+    "Exhaust fan": _driven(2960, "fan_rigid", Shaft(name="fan", driven_by="motor", belt=_FAN_BELT, vanes=6)),
+    "Conveyor": _driven(1470, "medium_flexible", Shaft(name="drum", driven_by="motor", gear=(23, 57))),
+}
 
 
 @dataclass(frozen=True)
-class Place:
+class Sensor:
     point: str
     machine: str
     name: str
-    rpm: float
-    machine_class: MachineClass
-    is_degrading: bool = False
+    shaft: str
+    fault: str | None = None
+    size: float = 0
+    """In the end."""
     is_standby: bool = False
 
+    @property
+    def place(self) -> Place:
+        return Place(nameplate=Nameplate(shaft=self.shaft), machine=MACHINES[self.machine])
 
-PLACES = (
-    Place("pump-1-de", "Cooling water pump 1", "Drive end", 1480, "pump_general", is_degrading=True),
-    Place("pump-1-nde", "Cooling water pump 1", "Non-drive end", 1480, "pump_general"),
-    Place("pump-2-de", "Cooling water pump 2", "Drive end", 1480, "pump_general", is_standby=True),
-    Place("fan-de", "Exhaust fan", "Motor, drive end", 2960, "fan_rigid"),
-    Place("fan-impeller", "Exhaust fan", "Impeller side", 2960, "fan_rigid"),
-    Place("conveyor-motor", "Conveyor", "Motor, drive end", 1770, "medium_flexible"),
+
+SENSORS = (
+    Sensor("pump-1-de", "Cooling water pump 1", "Drive end", "pump", "outer_race", 0.6),
+    Sensor("pump-1-nde", "Cooling water pump 1", "Non-drive end", "pump"),
+    Sensor("pump-2-de", "Cooling water pump 2", "Drive end", "pump", is_standby=True),
+    Sensor("feed-pump-de", "Feed pump", "Drive end", "pump", "misalignment", 0.8),
+    Sensor("fan-inboard", "Exhaust fan", "Pulley side", "fan", "imbalance", 0.6),
+    Sensor("fan-impeller", "Exhaust fan", "Impeller side", "fan", "imbalance", 1.1),
+    Sensor("conveyor-motor", "Conveyor", "Motor, drive end", "motor", "lubrication", 1),
 )
 
 
 def build_plant(stack: Stack) -> None:
     """Two weeks of bursts, through the broker and the agent like any others."""
-    for place in PLACES:
-        settings = {
-            "name": place.name,
-            "machine": place.machine,
-            "rpm": place.rpm,
-            "bearing": "6205",
-            "machine_class": place.machine_class,
-        }
-        stack.call("POST", "/points", json={"id": place.point, "gateway": GATEWAY, "settings": settings})
-    stack.wait_for("the new points", lambda: all(place.point in stack.log("agent") for place in PLACES))
+    for name, machine in MACHINES.items():
+        stack.call("POST", "/machines", json={"name": name, "description": machine.model_dump(mode="json")})
+    for sensor in SENSORS:
+        settings = {"name": sensor.name, "machine": sensor.machine, "shaft": sensor.shaft, "bearing": _BEARING}
+        stack.call(
+            "POST", "/points", json={"id": sensor.point, "gateway": GATEWAY, "settings": settings | {"axes": "HVA"}}
+        )
+    stack.wait_for("the new points", lambda: all(sensor.point in stack.log("agent") for sensor in SENSORS))
     for take in range(HISTORY):
         _burst(stack, take, time.time() - (HISTORY - 1 - take) * _HOURS_APART * 3600)
-    worn = {"point": PLACES[0].point, "fault": "outer_race"}
+    worn = {"point": SENSORS[0].point, "fault": "outer_race"}
     alarms = stack.wait_for("the degrading bearing's alarm", lambda: stack.call("GET", "/alarms", params=worn)["items"])
     evidence = {"alarm": alarms[-1]["id"]}
     stack.wait_for(
@@ -67,16 +92,14 @@ def keep_running(stack: Stack) -> None:
 
 
 def _burst(stack: Stack, take: int, moment: float) -> None:
-    wear = 0.6 * min(max(take - 28, 0) / (HISTORY - 29), 1) ** 1.6
-    for seed, place in enumerate(PLACES, 20):
-        machine = SimulatedMachine(seed, "6205", disturbed=seed % 2 == 1)
-        recording = machine.record(
-            {"outer_race": wear} if place.is_degrading else {}, seconds=2.1, rpm=place.rpm, take=take
-        )
-        if place.is_standby and take > HISTORY - 6:
+    wear = min(max(take - _SOUND_UNTIL, 0) / (HISTORY - _SOUND_UNTIL - 1), 1) ** _GROWTH
+    for seed, sensor in enumerate(SENSORS, 20):
+        faults = {sensor.fault: wear * sensor.size} if sensor.fault else {}
+        machine = SimulatedMachine(seed, _BEARING, place=sensor.place)
+        recording = machine.record(faults, seconds=2.1, rpm=sensor.place.rpm or 0, take=take)
+        if sensor.is_standby and take > HISTORY - 6:
             recording = replace(recording, samples=recording.samples / 100, rpm=0)
-        stack.publish(
-            samples_topic(place.point), to_binary(Frame(replace(recording, time=datetime.fromtimestamp(moment, UTC))))
-        )
-    for place in PLACES:
-        stack.next_message(diagnosis_topic(place.point))
+        dated = replace(recording, time=datetime.fromtimestamp(moment, UTC))
+        stack.publish(samples_topic(sensor.point), to_binary(Frame(dated)))
+    for sensor in SENSORS:
+        stack.next_message(diagnosis_topic(sensor.point))

@@ -144,7 +144,7 @@ def record_repair(db: Database, point: str, note: str, actor: str) -> Point:
 
 
 def accept_state(db: Database, point: str, note: str, actor: str) -> Point:
-    """The point learns its present state as normal. Alarms on a mode, a zone or a limit stay."""
+    """The point learns its present state as normal. Alarms that do not rest on the baseline stay."""
     with db.change() as session:
         row, now = _in_service(session, point), time.time()
         row.accepted = max(now, (row.accepted or 0) + _MOMENT)

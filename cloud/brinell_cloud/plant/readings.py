@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session
 
 from brinell.detectors import DETECTORS
 from brinell.messages.protocol1 import AnyReading
+from brinell.modes import VANE_PASS, is_sized_in_velocity
 from brinell.monitor.readings import AxisLevels
 from brinell.report.trends import Series, Trend
 from brinell.units import SCALES
@@ -91,13 +92,14 @@ def trend(db: Database, point: str, since: float, until: float, buckets: int) ->
         last, unit, reported = (newest.time, newest.unit, newest.scores) if newest else (0, None, {})
         modes = list(dict.fromkeys([*(mode for detector in DETECTORS for mode in detector.modes), *reported]))
         values = [*(_level(name, unit) for name in LEVELS), *(Reading.scores[mode].as_float() for mode in modes)]
-        values += [_in_unit(Reading.sizes[mode].as_float(), unit) for mode in modes]
+        sized = list(dict.fromkeys([*modes, VANE_PASS]))
+        values += [_in_unit(Reading.sizes[n].as_float(), None if is_sized_in_velocity(n) else unit) for n in sized]
         bucket = func.round((Reading.time - first) / (max(last - first, 1e-3) / (buckets - 1))).label("bucket")
         query = select(bucket, func.min(Reading.time), *(func.max(value, type_=Double) for value in values))
         rows = session.connection().execute(query.where(*within).group_by("bucket").order_by("bucket")).all()
     _, times, *series = zip(*rows, strict=True) if rows else [()] * (2 + len(values))
     columns: Iterator[Series] = iter(series)
-    return Trend(unit, times, *({name: next(columns) for name in names} for names in (LEVELS, modes, modes)))
+    return Trend(unit, times, *({name: next(columns) for name in names} for names in (LEVELS, modes, sized)))
 
 
 def _level(name: str, unit: str | None) -> Any:

@@ -3,11 +3,11 @@
 import threading
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 from sqlalchemy import delete, select, update
-from sqlalchemy.orm import Session, undefer
+from sqlalchemy.orm import Session
 
 from brinell.diagnosis.schema import Diagnosis
 from brinell.errors import InputError
@@ -36,7 +36,7 @@ OVERDUE = 100 * DAY
 # A time with no zone may be this far ahead of UTC.
 _MAX_AHEAD = DAY
 _ATTEMPTS = 5
-# Uploads to one point wait for each other within a process. Between processes, the later one tries again.
+# Uploads to one machine wait for each other within a process. Between processes, the later one tries again.
 _TURNS = [threading.Lock() for _ in range(64)]
 
 
@@ -58,6 +58,16 @@ class _Past:
     alarms: list[alarms.Alarm]
     visits: list[tuple[float, str]]
     """Since the last repair, oldest first."""
+    others: dict[str, _Past] = field(default_factory=dict)
+    """Of the machine's other points that are on a route."""
+
+
+@dataclass(frozen=True)
+class _Start:
+    past: _Past
+    life: PointLife
+    visits: Sequence[Visit]
+    others: dict[str, PointLife]
 
 
 @dataclass(frozen=True)
@@ -65,6 +75,8 @@ class _Walk:
     life: PointLife
     events: list[Event]
     judged: list[tuple[Visit, Diagnosis]]
+    others: dict[str, PointLife]
+    """Those that it has changed."""
 
 
 def is_on_a_route(db: Database, point: str) -> bool:
@@ -85,13 +97,14 @@ def add(service: Service, upload: Upload, model: Model | None) -> tables.Recordi
         point=point, time=moment, recording=key, rpm=rpm, load=recording.load, temperature=recording.temperature
     )
 
-    def attempt(past: _Past, life: PointLife, earlier: Sequence[Visit]) -> bool:
+    def attempt(start: _Start) -> bool:
+        past, earlier = start.past, start.visits
         is_current = moment >= (past.specimen.since or 0)
         is_newest = not earlier or moment > earlier[-1].time
         walk = None
         if is_current and (moment, key) not in past.visits and (is_newest or len(earlier) < MOST_RETRACED):
             visits = [new] if is_newest else sorted([*earlier, new], key=lambda visit: (visit.time, visit.recording))
-            walk = _walked(service, past, life if is_newest else None, visits, model, {key: upload.judged})
+            walk = _walked(service, start, visits, model, {key: upload.judged}, is_anew=not is_newest)
         found = next(found for visit, found in walk.judged if visit is new) if walk else upload.judged.diagnosis
         specimen = evidence.specimen_name(point, past.specimen.repairs) if is_current else None
         with service.db.change() as session:
@@ -116,12 +129,12 @@ def add(service: Service, upload: Upload, model: Model | None) -> tables.Recordi
 def retrace(service: Service, point: str, model: Model | None) -> None:
     """After one of its uploads has gone."""
 
-    def attempt(past: _Past, _: PointLife, visits: Sequence[Visit]) -> bool:
-        if past.gateway or len(visits) > MOST_RETRACED:
+    def attempt(start: _Start) -> bool:
+        if len(start.visits) > MOST_RETRACED:
             return True
-        walk = _walked(service, past, None, visits, model, {})
+        walk = _walked(service, start, start.visits, model, {}, is_anew=True)
         with service.db.change() as session:
-            if _past(session, point) != past:
+            if _past(session, point) != start.past:
                 return False
             _store_readings(session, walk.judged)
             _settle(service, session, point, walk)
@@ -131,23 +144,33 @@ def retrace(service: Service, point: str, model: Model | None) -> None:
         _until_done(service, point, attempt)
 
 
-def _until_done(service: Service, point: str, attempt: Callable[[_Past, PointLife, Sequence[Visit]], bool]) -> None:
+def _until_done(service: Service, point: str, attempt: Callable[[_Start], bool]) -> None:
     """No diagnosis is made while the database is locked."""
-    with _TURNS[hash(point) % len(_TURNS)]:
+    with service.db.read() as session:
+        machine = one(session, Point, point).machine_id
+    with _TURNS[hash(machine or point) % len(_TURNS)]:
         for _ in range(_ATTEMPTS):
             with service.db.read() as session:
-                row, past = one(session, Point, point, options=[undefer(Point.life)]), _past(session, point)
-                life, visits = row.life or PointLife(), _visits(session, row)
+                past = _past(session, point)
+                stored = select(Point.id, Point.life).where(Point.id.in_([point, *past.others]))
+                lives = {name: life or PointLife() for name, life in session.execute(stored)}
+                start = _Start(past, lives.pop(point), _visits(session, one(session, Point, point)), lives)
             if past.gateway:
                 raise ConflictError(f"gateway {past.gateway} has just taken point {point}; try again")
-            if attempt(past, life, visits):
+            if attempt(start):
                 return
     raise ConflictError(f"point {point} keeps changing; try again")
 
 
 def _past(session: Session, point: str) -> _Past:
     row = one(session, Point, point)
-    live = alarm_life.live(session, Alarm.point == point, Alarm.kind != "silence")
+    beside = select(Point).filter_by(machine_id=row.machine_id, gateway=None, retired=None).where(Point.id != point)
+    others = session.scalars(beside.where(Point.last_seen.is_not(None))).all() if row.machine_id else []
+    return replace(_own_past(session, row), others={other.id: _own_past(session, other) for other in others})
+
+
+def _own_past(session: Session, row: Point) -> _Past:
+    live = alarm_life.live(session, Alarm.point == row.id, Alarm.kind != "silence")
     known = sorted((alarm.as_told for alarm in live), key=lambda alarm: alarm.id)
     visits = [(visit.time, visit.recording) for visit in _visits(session, row)]
     return _Past(row.gateway, row.specimen, row.accepted, known, visits)
@@ -160,15 +183,17 @@ def _visits(session: Session, point: Point) -> Sequence[Visit]:
 
 def _walked(
     service: Service,
-    past: _Past,
-    life: PointLife | None,
+    start: _Start,
     visits: Sequence[Visit],
     model: Model | None,
     at_hand: dict[str, recordings.Judged],
+    *,
+    is_anew: bool,
 ) -> _Walk:
-    """On from ``life``, or with None from the beginning. Only the outcome of that counts, not its events."""
-    is_anew, events, judged = life is None, [], []
-    life = PointLife(specimen=past.specimen) if life is None else _as_people_left_it(life, past, visits[0])
+    """Of a walk from the beginning, only the outcome counts. The machine's other points join in at the last visit."""
+    past, events, judged, changed = start.past, [], [], {}
+    life = PointLife(specimen=past.specimen)
+    life = life if is_anew else _as_people_left_it(start.life, past, visits[0].point, visits[0].time)
     for visit in visits:
         if judged_upload := at_hand.get(visit.recording):
             recording, place = judged_upload.recording, judged_upload.place.with_nameplate(tachometer=None)
@@ -176,18 +201,21 @@ def _walked(
             row = recordings.get(service.db, visit.recording)
             recording, place = recordings.load(service, row), recordings.place_of(row)
         told = alone.Visit(_at(visit, recording), place, model, visit.recording, past.accepted)
-        lives, happened, found = alone.visited(visit.point, life, told)
+        beside = start.others.items() if visit is visits[-1] else ()
+        others = {name: _as_people_left_it(own, past.others[name], name, visit.time) for name, own in beside}
+        lives, happened, found = alone.visited(visit.point, life, told, others)
         life, found.point = lives[visit.point], visit.point
-        events += happened
+        changed = {event.point: lives[event.point] for event in happened if event.point in others}
+        events += [event for event in happened if not is_anew or event.point in others]
         judged.append((visit, found))
-    return _Walk(life, [] if is_anew else events, judged)
+    return _Walk(life, events, judged, changed)
 
 
-def _as_people_left_it(life: PointLife, past: _Past, visit: Visit) -> PointLife:
+def _as_people_left_it(life: PointLife, past: _Past, point: str, moment: float) -> PointLife:
     """The records have the last word: an alarm that has ended there, as with a retirement, is over."""
     live = {alarm.condition for alarm in past.alarms}
     life = life.but(watches=tuple(watch for watch in life.watches if not watch.alarm or watch.condition in live))
-    return follow(life.but(ended=()), visit.point, past.specimen, past.alarms, visit.time)[0]
+    return follow(life.but(ended=()), point, past.specimen, past.alarms, moment)[0]
 
 
 def _at(visit: Visit, recording: Recording) -> Recording:
@@ -208,9 +236,9 @@ def _store_readings(session: Session, judged: list[tuple[Visit, Diagnosis]]) -> 
 def _settle(service: Service, session: Session, point: str, walk: _Walk) -> None:
     """Bring the point and its alarms into line with the walk's end."""
     row, now = one(session, Point, point), time.time()
-    ledger = Ledger(session, service.settings, None, [point], now)
+    ledger = Ledger(session, service.settings, None, [point, *walk.others], now)
     for event in walk.events:
-        take_event(ledger, row, AlarmEvent(**vars(event)), is_current=True)
+        take_event(ledger, one(session, Point, event.point), AlarmEvent(**vars(event)), is_current=True)
     lasting = {alarm.condition for alarm in walk.life.alarms}
     over = [alarm.id for alarm in ledger.live(row) if alarm.condition not in lasting and alarm.kind != "silence"]
     take_standing(ledger, row, Standing(alarms=[StatedAlarm(alarm=alarm) for alarm in walk.life.alarms], ended=over))
@@ -220,3 +248,5 @@ def _settle(service: Service, session: Session, point: str, walk: _Walk) -> None
         visit, found = walk.judged[-1]
         heard = points.as_last_heard(found) | {"last_seen": visit.time, "silent_at": now + OVERDUE}
     session.execute(update(Point), [heard | {"id": point, "life": walk.life}])
+    if walk.others:
+        session.execute(update(Point), [{"id": name, "life": life} for name, life in walk.others.items()])

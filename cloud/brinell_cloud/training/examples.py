@@ -101,7 +101,7 @@ def prepare(examples: Sequence[Example], window: int, windows_per_file: int | No
                 f"{len(first.recording.samples)}; choose the same channels in every recording"
             )
         bridged, _ = bridge_gaps(example.recording)
-        recording = compact(replace(bridged.at_rate(rate), sample_rate=rate))
+        recording = compact(replace(bridged.as_acceleration().at_rate(rate), sample_rate=rate))
         if len(recording) < window:
             raise InputError(
                 f"{example.place}: too few samples: {len(recording)} at {rate:g} Hz, and a window takes {window}; "

@@ -15,12 +15,11 @@ from brinell.errors import InputError
 from brinell.messages import samples
 from brinell.messages.topics import check_name, samples_topic
 from brinell.recording import OverallValues, Recording
-from brinell.units import Unit
+from brinell.units import VELOCITY_SCALES, Unit
 from brinell_edge.decoding.paths import number_at, number_or_none, value_at
 
 NumberType = Literal["int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64", "float32", "float64"]
 _SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6}
-_IN_MM_S = {"mm/s": 1.0, "m/s": 1000.0, "in/s": 25.4}
 # The temperature that is 0 °C, and the °C in one degree.
 _DEGREES = {"C": (0.0, 1.0), "F": (32.0, 5 / 9), "K": (273.15, 1.0)}
 _MAX_PIECES = 64
@@ -93,6 +92,8 @@ class Sensor(BaseModel):
         if self._valued_channels:
             if self.format != "json" or self.channels or len(self._valued_channels) > MAX_CHANNELS:
                 raise ValueError(f"rms and velocity_rms take up to {MAX_CHANNELS} paths in JSON, in place of channels")
+            if self.unit in VELOCITY_SCALES:
+                raise ValueError("unit is that of rms, an acceleration; give a velocity's as velocity_unit")
             return self
         if self.format != "brinell" and (self.sample_rate is None) == (self.interval is None):
             raise ValueError("give either sample_rate or interval")
@@ -146,7 +147,7 @@ class Sensor(BaseModel):
         values = OverallValues(
             self._valued_channels,
             each(self.rms, self.scale),
-            each(self.velocity_rms, _IN_MM_S[self.velocity_unit]),
+            each(self.velocity_rms, 1000 * VELOCITY_SCALES[self.velocity_unit]),
             self.unit,
             number_or_none(document, self.rpm),
             samples.to_time(self._seconds(value_at(document, self.time) if self.time else None)),

@@ -1,8 +1,9 @@
 """All of a gateway's points: it diagnoses their recordings, steps their lives, and spools what follows."""
 
 import threading
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
+from contextlib import nullcontext
 from dataclasses import replace
 from uuid import uuid4
 
@@ -20,8 +21,10 @@ from brinell.messages.retained import AlarmMessage
 from brinell.messages.topics import check_name
 from brinell.messages.uplink import Batch
 from brinell.models.runtime import Model
+from brinell.monitor.heard import Heard
 from brinell.monitor.life import Event, PointLife, Specimen, accept, follow
-from brinell.monitor.step import Heard, step
+from brinell.monitor.pace import has_own_speed, lent
+from brinell.monitor.step import step
 from brinell.recording import OverallValues
 from brinell_edge.config import Config
 from brinell_edge.job import Job
@@ -45,6 +48,7 @@ class Site:
         self._unpublished: set[str] = set()
         self._published: set[str] = set()
         self._machines: dict[str, list[str]] | None = None
+        self._turns: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
         self._lock = threading.Lock()
 
     @property
@@ -62,13 +66,23 @@ class Site:
     def judge(self, point: str, job: Job, model: Model | None) -> Diagnosis | None:
         """None for a point that is retired, or another gateway's."""
         with self._lock:
+            # A speed that one point measures must be known before the next, which was recorded with it, is judged.
+            turn = self._turns[self._machine_of(point)] if self.orders.of(point).description.shafts else nullcontext()
+        with turn:
+            return self._judge(point, job, model)
+
+    def _judge(self, point: str, job: Job, model: Model | None) -> Diagnosis | None:
+        with self._lock:
             if point in self.orders.released:
                 return None
             monitor = self._monitors.get(point) or self._admit(point, job.arrived)
             if monitor.memory.life.accepted != self.orders.of(point).accepted:  # `edge.toml` has changed.
                 self._follow(monitor, job.arrived)
             before, place = monitor.memory.life, behind_drive(self.orders.of(point).place, job.drive_range)
-            witnesses = before.witnesses(place, model, uuid4().hex, is_lesson_due=monitor.is_lesson_due(job))
+            paces = (self.life(name).pace for name in self._points_of_the_machine(point) if name != point)
+            recording, lent_place = lent(paces, job.recording, place, job.time)
+            witnesses = before.witnesses(lent_place, model, uuid4().hex, is_lesson_due=monitor.is_lesson_due(job))
+        has_speed, job = has_own_speed(job.recording, place, lent_place), replace(job, recording=recording)
         examined = _examine(point, job, witnesses)
         with self._lock:
             if point in self.orders.released:
@@ -78,7 +92,8 @@ class Site:
             is_current = not specimen or not specimen.is_after(before.specimen or Specimen())
             events: list[Event] = []
             if is_current and monitor.memory.life.accepted == before.accepted:
-                events, diagnosis = self._step(point, job, examined)
+                heard = Heard.of(point, examined, job.time, is_burst=job.counts_whole, has_own_speed=has_speed)
+                events, diagnosis = self._step(heard)
                 examined = replace(examined, diagnosis=diagnosis)
             self._counters["missed_bursts"] += monitor.memory.hear(job)
             monitor.hear(job, examined, self.orders.of(point), specimen if is_current else before.specimen)
@@ -165,9 +180,8 @@ class Site:
         if memory.life.open_alarms != shown:
             self._unpublished.add(point)
 
-    def _step(self, point: str, job: Job, examined: Examination) -> tuple[list[Event], Diagnosis]:
-        machine = {name: self.life(name) for name in self._points_of_the_machine(point)}
-        lives, events, diagnosis = step(machine, Heard.of(point, examined, job.time, is_burst=job.counts_whole))
+    def _step(self, heard: Heard) -> tuple[list[Event], Diagnosis]:
+        lives, events, diagnosis = step({n: self.life(n) for n in self._points_of_the_machine(heard.point)}, heard)
         for name, life in lives.items():
             self._monitors[name].memory.life = life
         self._note(events)

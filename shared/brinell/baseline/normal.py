@@ -1,6 +1,7 @@
 """What is usual for one sensor at one speed and load, and how a recording compares with that."""
 
 import math
+from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -11,6 +12,7 @@ from pydantic import BaseModel
 from brinell.baseline.observation import EDGES, Observation, overall
 from brinell.baseline.spread import Spread, spread_as_given, spread_in_time
 from brinell.fields import DAY
+from brinell.measure.usual import HEADROOM, LARGE_RISE, Usual, UsualLevels
 
 # Where recordings are rare, so many give the first verdict once they span so many seconds.
 FEWEST_RECORDINGS, FEWEST_SPAN = 4, 7 * DAY
@@ -27,10 +29,8 @@ RISE, FALL = 3.0, 10.0
 EARLY_RISE = 1.0
 # A band that scatters must rise by this many of its deviations instead, but by no more than the second, in dB.
 DEVIATIONS, WIDEST_MARGIN = 2.0, 6.0
-# A level counts from its centre or, if that is higher, from this far below its top.
-HEADROOM = 6.0
-# From there, this rise of a band is beyond ordinary life. An overall value dilutes a rise, so the second is enough.
-LARGE_RISE, LARGE_OVERALL_RISE = 12.0, 9.0
+# An overall value dilutes a rise, so this one is enough to be beyond ordinary life.
+LARGE_OVERALL_RISE = 9.0
 # This far below the bottom, on every channel, the machine is off or the sensor has left it.
 STANDSTILL = 18.0
 # A mode has grown when its share is above its top, and this many deviations above its centre.
@@ -146,6 +146,10 @@ class Normal(Setup):
             knows_impacts=self._knows_impacts,
         )
 
+    def usual_levels(self, rows: list[int]) -> UsualLevels:
+        """For a recording of those channels. The levels are of the strongest, so no other set can be compared."""
+        return self._usual_levels if self.ready and rows == self._rows else {}
+
     def _where(self, band: int, channel: str) -> str:
         if not self.sample_rate:
             return channel
@@ -179,11 +183,22 @@ class Normal(Setup):
         return limits
 
     @cached_property
+    def _usual_levels(self) -> UsualLevels:
+        """Those that most of the observations have."""
+        counts = Counter(name for seen in self.observations for name in seen.tones)
+        usual = {}
+        for name in (name for name, count in counts.items() if 2 * count >= len(self.observations)):
+            history = np.array([seen.tones[name] for seen in self.observations if name in seen.tones])
+            spread = self._spread(history, _LEVEL_GROWTH, ORDINARY)
+            usual[name] = Usual(_from_decibels(spread.centre), _from_decibels(spread.top))
+        return usual
+
+    @cached_property
     def _knows_impacts(self) -> bool:
         first = self.observations[: self.needed]
         return sum(seen.has_impacts for seen in first) >= _USUAL_IMPACTS * len(first)
 
-    @property
+    @cached_property
     def _rows(self) -> list[int]:
         counts = (sum(bool(seen.levels[row]) for seen in self.observations) for row in range(self.channels))
         return [row for row, count in enumerate(counts) if 2 * count >= len(self.observations)]

@@ -1,5 +1,6 @@
 """What a baseline keeps of one recording."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,8 @@ class Observation(BaseModel):
     """For each channel, in dB: each band's power, then the kurtosis. None if the channel was set aside."""
     shares: dict[str, float]
     """The share of the vibration that each tested mode makes."""
+    tones: dict[str, float] = {}
+    """The levels that the detectors gave, in dB."""
     recording: str | None = None
     time: float | None = None
     rpm: float | None = None
@@ -44,6 +47,10 @@ def band_levels(signal: Signal) -> list[list[float] | None]:
     decibels = (10 * np.log10(np.c_[power, signal.moments.kurtosis])).round(2).tolist()
     by_row = dict(zip(signal.rows, decibels, strict=True))
     return [by_row.get(row) for row in range(signal.width)]
+
+
+def in_decibels(levels: dict[str, float]) -> dict[str, float]:
+    return {name: round(20 * math.log10(max(level, 1e-12)), 1) for name, level in levels.items()}
 
 
 def overall(levels: np.ndarray) -> np.ndarray:

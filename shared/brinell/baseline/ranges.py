@@ -6,6 +6,7 @@ from pydantic import BaseModel
 
 from brinell.baseline.normal import SETTLING, Comparison, Normal, Setup
 from brinell.baseline.observation import Observation
+from brinell.measure.usual import UsualLevels
 
 DEFAULT_RECORDINGS = 20
 # A range reaches this share of its speed either way, and this share of the highest load that is known.
@@ -41,6 +42,14 @@ class Baseline(BaseModel):
             earlier = None if place is None else self.former[place].compare(seen, channels)
             return earlier if earlier and not earlier.departed else comparison
         return comparison
+
+    def usual_levels(self, setup: Setup, rows: list[int]) -> UsualLevels:
+        """What was usual before a person accepted a new state still is, where it was higher."""
+        usual = self.normal_for(setup).usual_levels(rows)
+        if not usual or not self.former or (place := _place_of(setup, self.former)) is None:
+            return usual
+        earlier = self.former[place].usual_levels(rows)
+        return {name: max(level, earlier.get(name, level)) for name, level in usual.items()}
 
     def is_vouched_for(self, normal: Normal, time: float | None) -> bool:
         """Whether a person has said, not long ago, that what this range is about to learn is normal."""

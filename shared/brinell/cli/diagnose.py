@@ -18,6 +18,7 @@ from brinell.diagnosis.schema import Diagnosis
 from brinell.diagnosis.verdict import examine
 from brinell.diagnosis.witnesses import Witnesses
 from brinell.errors import InputError, validated
+from brinell.machine.bearing import PARTS
 from brinell.machine.nameplate import Nameplate
 from brinell.models.runtime import load_model
 from brinell.spreadsheet import to_csv
@@ -50,7 +51,7 @@ def diagnose(
     csv: Annotated[Path | None, typer.Option(metavar="OUT.csv", help="Write a row for each file.")] = None,
     report: point.Report = None,
 ) -> None:
-    """Say whether each recording shows a bearing fault, in which part, and why.
+    """Say whether each recording shows a fault of the bearing or the machine, which, and why.
 
     A geometry is balls, ball diameter and pitch diameter, joined by colons, and optionally the contact angle.
     """
@@ -82,7 +83,8 @@ def diagnose(
             found = examine(source, witnesses).diagnosis
         except InputError as error:
             complain(error if path.name in str(error) else f"{path.name}: {error}")
-            rows.append([str(path), "error", *[None] * (len(_COLUMNS) - 3), worded(str(error), as_flag)])
+            said = {"file": str(path), "state": "error", "reasons": worded(str(error), as_flag)}
+            rows.append(list(map(said.get, _COLUMNS)))
             failed = True
             continue
         typer.echo(
@@ -114,26 +116,18 @@ def _verdict(path: Path, found: Diagnosis) -> str:
     return f"{printable(str(path))}: {title}{speed}{urgency}\n" + printable("\n".join([*lines, f"  {advice(found)}\n"]))
 
 
-_SCORED = [name for detector in DETECTORS for name in detector.modes]
+# Programs may read the columns by their place, so those of the later modes stand last.
+_LATER = [name for detector in DETECTORS for name in detector.modes if name not in PARTS]
 _COLUMNS = [
-    "file",
-    "state",
-    "fault",
-    "rpm",
-    "label",
-    "confidence",
-    *_SCORED,
-    "rms",
-    "unit",
-    "velocity_rms",
-    "iso_zone",
-    "reasons",
+    *("file", "state", "fault", "rpm", "label", "confidence", *PARTS),
+    *("rms", "unit", "velocity_rms", "iso_zone", "reasons", *_LATER),
 ]
 
 
 def _row(path: Path, found: Diagnosis) -> list[object]:
     return [
         *(str(path), found.state, found.fault, found.rpm, found.label, found.confidence),
-        *map(found.scores.get, _SCORED),
+        *map(found.scores.get, PARTS),
         *(found.worst("rms"), found.unit, found.worst("velocity_rms"), found.iso_zone, " ".join(found.reasons)),
+        *map(found.scores.get, _LATER),
     ]

@@ -6,7 +6,7 @@ import typer
 
 SampleRate = Annotated[float | None, typer.Option(metavar="HZ", help="Needed where a file does not state it.")]
 Channels = Annotated[str | None, typer.Option(metavar='"A B C"', help="Names, ends of names or column numbers from 1.")]
-Unit = Annotated[str | None, typer.Option(help="g, mg, m/s2 or mm/s2.")]
+Unit = Annotated[str | None, typer.Option(help="g, mg, m/s2 or mm/s2; of velocity, mm/s, in/s or m/s.")]
 Scale = Annotated[
     float | None,
     typer.Option(metavar="X", help="Multiplies each sample: what one count, or a WAV's full scale, is in --unit."),

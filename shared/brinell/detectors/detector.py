@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from brinell.findings import Finding, Lines, Unchecked
+from brinell.findings import Finding, Lines, Mark, Unchecked
 from brinell.machine.place import Place
 from brinell.measure.measurements import Measurements
 
@@ -37,6 +37,11 @@ class Detection:
     """For each mode that was tested, the root of the share of the vibration that it makes. Baselines learn them."""
     impacts: list[Impacts] = field(default_factory=list)
     """Strongest first."""
+    levels: dict[str, float] = field(default_factory=dict)
+    """Above 0, under any names. A baseline learns them, and gives them back as `Measurements.usual`."""
+    patterns: list[Finding] = field(default_factory=list)
+    """Signs whose level cannot be judged, for want of a unit and a baseline. They are remarks, and no more."""
+    marks: list[Mark] = field(default_factory=list)
     is_average_outdated: bool = False
     """The point's average holds lines that have gone, or this recording's would linger in it."""
 
@@ -60,9 +65,13 @@ def join(detections: Iterable[Detection]) -> Detection:
     for detection in detections:
         joined.findings.extend(detection.findings)
         joined.unchecked.extend(detection.unchecked)
-        joined.scores.update(detection.scores)
+        for name, score in detection.scores.items():
+            joined.scores[name] = max(joined.scores.get(name, 0), score)
         joined.hints.extend(detection.hints)
         joined.shares.update(detection.shares)
         joined.impacts.extend(detection.impacts)
+        joined.levels.update(detection.levels)
+        joined.patterns.extend(detection.patterns)
+        joined.marks.extend(detection.marks)
         joined.is_average_outdated |= detection.is_average_outdated
     return joined

@@ -1,7 +1,7 @@
 """A diagnosis in a technician's words: what it is, and what to do about it."""
 
-from brinell.diagnosis.explain import subject
 from brinell.diagnosis.schema import Diagnosis, State
+from brinell.diagnosis.signs import subject
 from brinell.findings import Concern, Finding, Level, Topic, is_above
 from brinell.machine.bearing import PARTS
 from brinell.modes import mode
@@ -26,6 +26,7 @@ _WATCH = "No work is needed yet: measure again soon, and watch the trend."
 _PLAN = "Plan the work for the next stop."
 _ACT = "Do not wait for a planned stop: act now."
 _REPLACE = "Replace the bearing."
+_LAST_STAGE = "A floor this high may be a bearing's last stage: lubricate it, but be ready to replace it."
 _VALUES_ADVICE = "Take a waveform to check the bearing."
 _CONCERN_ADVICE: dict[tuple[Topic, Level], str] = {
     ("change", "watch"): "If the load or the process has changed, that may be all; watch whether it grows.",
@@ -47,26 +48,36 @@ def headline(diagnosis: Diagnosis) -> str:
     if diagnosis.state == "inconclusive" and diagnosis.is_unchanged:
         return f"{name}, but unchanged"
     certainty = "clear" if diagnosis.state == "fault" else "suspect"
-    subjects = [subject(found.mode, found.component) for found in diagnosis.findings if found.certainty == certainty]
+    subjects = [_placed(found) for found in diagnosis.findings if found.certainty == certainty]
     # A diagnosis that release 0.1.0 made has faults, but no findings.
     subjects = subjects or [mode(fault).title for fault in diagnosis.faults]
     return f"{name}: {' and '.join(subjects)}" if subjects else name
 
 
+def _placed(finding: Finding) -> str:
+    elsewhere = f" (strongest at {finding.strongest_at})" if finding.strongest_at else ""
+    return subject(finding.mode, finding.component) + elsewhere
+
+
 def advice(diagnosis: Diagnosis) -> str:
     """For its findings, and then for what they do not account for."""
-    findings = diagnosis.findings
+    findings, is_pressing = diagnosis.findings, diagnosis.level in ("plan", "act")
     if findings:
-        said = [advice_on(finding) for finding in findings if finding is findings[0] or finding.level != "watch"]
+        said = [
+            advice_on(own, is_pressing=is_pressing) for own in findings if own is findings[0] or own.level != "watch"
+        ]
     elif diagnosis.faults:  # As release 0.1.0 made it.
         said = [_for_a_mode(fault, "plan") for fault in diagnosis.faults]
+    elif diagnosis.concern("change") or diagnosis.concern("level") or (is_pressing and diagnosis.state == "normal"):
+        said = []
     else:
-        said = [] if diagnosis.concern("change") or diagnosis.concern("level") else [_for_its_state(diagnosis)]
+        said = [_for_its_state(diagnosis)]
+    has_cause = any(mode(fault).is_velocity for fault in diagnosis.faults)
     for concern in diagnosis.concerns:
-        if concern.about != "change" or not findings:
+        if concern.about == "change" and findings:
+            said += [advice_on(concern)] * is_above(concern.level, findings[0].level)
+        elif concern.about != "velocity" or not has_cause:
             said.append(advice_on(concern))
-        elif is_above(concern.level, findings[0].level):
-            said = [advice_on(concern)]
     return " ".join(dict.fromkeys(filter(None, said)))
 
 
@@ -74,19 +85,29 @@ def _for_its_state(diagnosis: Diagnosis) -> str:
     return _VALUES_ADVICE if diagnosis.is_of_values and diagnosis.is_judged else _ADVICE.get(diagnosis.state, "")
 
 
-def advice_on(trouble: Finding | Concern) -> str:
+def advice_on(trouble: Finding | Concern, *, is_pressing: bool = False) -> str:
+    """If something else ``is_pressing``, a suspect is not said to need no work."""
     if isinstance(trouble, Concern):
         about: Topic = "change" if trouble.about == "level" else trouble.about
         grounds = trouble.grounds if about == "change" else None
         return " ".join(filter(None, [grounds, _CONCERN_ADVICE.get((about, trouble.level))]))
+    if trouble.strongest_at:
+        return f"The same fault is strongest at {trouble.strongest_at}: see there."
     if trouble.basis == "order" and trouble.level == "plan":
         return _UNCONFIRMED_ADVICE
-    return " ".join(filter(None, [trouble.grounds, _for_a_mode(trouble.mode, trouble.level)]))
+    checks = dict.fromkeys(f"To tell which: {doubt.check[0].lower()}{doubt.check[1:]}" for doubt in trouble.doubts)
+    if trouble.level != "watch":
+        work = _for_a_mode(trouble.mode, trouble.level)
+    elif trouble.mode in PARTS:
+        work = "" if is_pressing else _WATCH
+    else:
+        work = mode(trouble.mode).advice if is_pressing else _WATCH
+    return " ".join(filter(None, [trouble.grounds, *checks, work]))
 
 
 def _for_a_mode(name: str, level: Level) -> str:
-    if level == "watch":
-        return _WATCH
     if name in PARTS:  # A part's own advice is that for `plan`.
         return mode(name).advice if level == "plan" else f"{_REPLACE} {_ACT}"
+    if name == "lubrication":
+        return mode(name).advice if level == "plan" else f"{_LAST_STAGE} {_ACT}"
     return f"{mode(name).advice} {_PLAN if level == 'plan' else _ACT}"

@@ -26,7 +26,8 @@ def change(
 ) -> Concern:
     """``lasting_share`` is how much of the most risen channel's RMS lasts throughout the recording."""
     is_large = bool(held and held.comparison and held.comparison.is_large)
-    concern = Concern(about="change", level="plan" if is_large or has_new_impacts else "watch", reason=reason)
+    level: Level = "plan" if is_large or has_new_impacts else "watch"
+    concern = Concern(about="change", level=level, reason=reason, has_impacts=has_new_impacts)
     if not (risen := held and held.most_risen()):
         return concern
     strength, usual, _ = risen

@@ -6,9 +6,11 @@ from brinell.baseline.normal import Comparison
 from brinell.detectors.bearing.detect import BEARING
 from brinell.detectors.bearing.guess import LOWEST_ORDER
 from brinell.detectors.detector import Detection, Impacts
+from brinell.diagnosis.rivalry import strikes
 from brinell.diagnosis.schema import State, faults_among
 from brinell.findings import Finding
-from brinell.machine.place import OWN_BEARING, WHOLE_MACHINE, Place
+from brinell.machine.bearing import PARTS
+from brinell.machine.place import WHOLE_MACHINE, Place
 from brinell.measure.persistence import IMPULSIVE
 from brinell.models.runtime import Opinion
 from brinell.modes import NO_FAULT, mode
@@ -64,18 +66,30 @@ class Decision:
 
 
 def forbids_learning(finding: Finding) -> bool:
-    """A bearing's weak lines do not: some machines always have them, and only a baseline can show that they grow."""
-    return not (finding.certainty == "suspect" and mode(finding.mode).is_bearing and finding.score < WEAK)
+    """Most suspects do not: some machines always show them, and only a baseline can tell that they grow.
+
+    A hiss may be the load's, of which the baseline learns no more than is ordinary.
+    """
+    if finding.certainty == "clear":
+        return True
+    return (
+        finding.score >= WEAK if finding.mode in PARTS else finding.basis == "growth" and finding.mode != "lubrication"
+    )
 
 
 def decide(evidence: Evidence) -> Decision:
     findings = _findings(evidence)
-    if faults_among(findings):
+    if any(map(_accounts_for_all_impacts, findings)):
         return Decision("fault", findings, None, is_alarming=False)
     unexplained = next((impacts for impacts in evidence.detection.impacts if impacts.rhythm != "shaft"), None)
     is_alarming = unexplained is not None and not evidence.is_as_usual
-    state = "suspect" if findings else "unfamiliar" if is_alarming else _state_with_nothing_found(evidence)
-    is_impulsive = evidence.kurtosis > IMPULSIVE and not evidence.detection.impacts
+    state: State
+    if findings:
+        state = "fault" if faults_among(findings) else "suspect"
+    else:
+        state = "unfamiliar" if is_alarming else _state_with_nothing_found(evidence)
+    is_accounted_for = evidence.detection.impacts or any(map(strikes, findings))
+    is_impulsive = evidence.kurtosis > IMPULSIVE and not is_accounted_for
     are_strong = unexplained is not None or is_impulsive or any(finding.basis == "impacts" for finding in findings)
     # With no figures, lines can never be clear. Short of strong impacts, only a baseline can show that they are new.
     is_guessed = any(finding.basis == "order" and finding.score >= WEAK for finding in findings)
@@ -83,6 +97,11 @@ def decide(evidence: Evidence) -> Decision:
         evidence, unexplained
     )
     return Decision(state, findings, unexplained, is_alarming, are_strong or is_guessed, are_new)
+
+
+def _accounts_for_all_impacts(finding: Finding) -> bool:
+    """A fault of the rest of the machine hides no bearing's."""
+    return finding.certainty == "clear" and (finding.mode in PARTS or finding.basis == "model")
 
 
 def _are_impacts_new(evidence: Evidence, periodic: Impacts | None) -> bool:
@@ -94,13 +113,14 @@ def _are_impacts_new(evidence: Evidence, periodic: Impacts | None) -> bool:
 
 
 def _findings(evidence: Evidence) -> list[Finding]:
-    """The detectors'. If none of them is clear, the baseline or else a model may make one so."""
+    """The detectors'. With no clear damage the baseline may make some so, and with nothing clear a model may."""
     found = evidence.detection.findings
-    if faults_among(found):
+    if any(map(_accounts_for_all_impacts, found)):
         return found
-    if not (backed := _backed_by_growth(evidence) or _named_by_model(evidence)):
+    if not (backed := _backed_by_growth(evidence) or (None if faults_among(found) else _named_by_model(evidence))):
         return found
-    return [backed, *(other for other in found if (other.component, other.mode) != (backed.component, backed.mode))]
+    others = (other for other in found if (other.component, other.mode) != (backed.component, backed.mode))
+    return [backed, *(other for other in others if other.mode != "lubrication" or backed.mode not in PARTS)]
 
 
 def _weak(evidence: Evidence) -> list[Finding]:
@@ -124,10 +144,8 @@ def _named_by_model(evidence: Evidence) -> Finding | None:
         return weak.model_copy(update={"certainty": "clear", "basis": "model"})
     if NO_FAULT not in opinion.knows:
         return None
-    bearings = list(evidence.place.designations)
-    bearing = bearings[0] if len(bearings) == 1 else OWN_BEARING
     return Finding(
-        component=bearing if mode(named).is_bearing else WHOLE_MACHINE,
+        component=evidence.place.own_bearing if mode(named).is_bearing else WHOLE_MACHINE,
         mode=named,
         certainty="clear",
         score=evidence.detection.scores.get(named, 0),

@@ -1,12 +1,14 @@
 """The sentences that put a decision before an operator. Nothing here changes it."""
 
 from brinell.baseline.normal import Comparison
+from brinell.detectors.bearing.detect import BEARING
 from brinell.detectors.detector import Impacts
 from brinell.diagnosis.decide import Decision, Evidence
 from brinell.diagnosis.schema import faults_among
-from brinell.findings import Finding, Lines
-from brinell.machine.bearing import is_derived, variants
-from brinell.machine.place import OWN_BEARING, WHOLE_MACHINE, Place
+from brinell.diagnosis.signs import describe, on_lines, on_mark, on_pattern
+from brinell.findings import Finding
+from brinell.machine.bearing import PARTS, is_derived, variants
+from brinell.machine.place import Place
 from brinell.measure.persistence import IMPULSIVE
 from brinell.modes import NO_FAULT, mode
 
@@ -21,10 +23,11 @@ _CAUSES = {
 
 def explain(decision: Decision, evidence: Evidence) -> list[str]:
     """The weightiest first."""
-    said = [describe(finding) for finding in decision.findings if finding.lines or finding.basis != "model"]
+    findings = sorted(decision.findings, key=lambda finding: finding.gravity, reverse=True)
+    said = [describe(finding) for finding in findings if finding.lines or finding.basis != "model"]
     guesses = [finding for finding in decision.findings if finding.basis == "order"]
     said += [sentence for guess in guesses for sentence in _on_guess(guess, evidence.place)]
-    if any(finding.basis == "growth" for finding in decision.findings):
+    if any(finding.basis == "growth" and finding.mode in PARTS for finding in decision.findings):
         said.append("These lines are still weak, but they and the vibration level have grown beyond the baseline.")
     if decision.unexplained and all(guess.lines != decision.unexplained.lines.lines for guess in guesses):
         said.append(_on_unexplained(decision.unexplained))
@@ -35,6 +38,9 @@ def explain(decision: Decision, evidence: Evidence) -> list[str]:
         said.append(departure)
     if decision.state != "fault":
         said += _on_finding_nothing(decision, evidence)
+    elif not any(fault in PARTS for fault in faults_among(findings)):
+        said += _on_the_unchecked_bearing(evidence)
+    said += [*map(on_pattern, evidence.detection.patterns), *filter(None, map(on_mark, evidence.detection.marks))]
     return said + _on_the_figures(evidence.place) + _on_the_model(decision, evidence)
 
 
@@ -55,35 +61,6 @@ def on_change(decision: Decision, evidence: Evidence) -> str | None:
     else:
         impacts = unnamed or [f"There are strong impacts (kurtosis {evidence.kurtosis:.0f}) with no part's rhythm."]
     return " ".join(filter(None, [*impacts, on_departure(evidence.comparison)])) or None
-
-
-def subject(mode_name: str, component: str) -> str:
-    """Such as "outer race", or "imbalance on fan"."""
-    title = mode(mode_name).title
-    return title if component in (OWN_BEARING, WHOLE_MACHINE) else f"{title} on {component}"
-
-
-def sentence_case(text: str) -> str:
-    return text[:1].upper() + text[1:]
-
-
-def describe(finding: Finding) -> str:
-    evidence = [_sign(finding), _lines(finding), finding.sidebands and f"with {finding.sidebands} sidebands"]
-    what = sentence_case(subject(finding.mode, " or ".join([finding.component, *finding.rivals])))
-    doubt = ", suspected" if finding.certainty == "suspect" else ""
-    return f"{what}{doubt}: {', '.join(filter(None, evidence)) or f'score {finding.score:.2f}'}."
-
-
-def _sign(finding: Finding) -> str:
-    if finding.basis == "floor":
-        return "its lines have faded while the vibration has stayed up, which is the last stage and no recovery"
-    if finding.basis == "impacts" and finding.lines:
-        return f"bouts of {mode(finding.mode).sign}"
-    if finding.basis == "impacts":
-        return f"bouts of irregular impacts on channel {finding.channel}, with no lines; dirt and a rub can do the same"
-    if finding.matches or finding.basis == "order":
-        return f"impacts at {finding.order:.2f} x the shaft speed"
-    return mode(finding.mode).sign + ", in the average of the latest recordings" * (finding.basis == "average")
 
 
 def _on_guess(guess: Finding, place: Place) -> list[str]:
@@ -107,16 +84,6 @@ def _on_the_figures(place: Place) -> list[str]:
     ]
 
 
-def _lines(found: Lines) -> str | None:
-    if not found.lines:
-        return None
-    places = ", ".join(f"{line.hz:.1f}" for line in found.lines)
-    heights = ", ".join(f"{line.ratio:.0f}" for line in found.lines)
-    band = f" in the {found.band[0]:,.0f}-{found.band[1]:,.0f} Hz band" if found.band else ""
-    channel = f" {'of' if band else 'on'} channel {found.channel}" if found.channel else ""
-    return f"lines at {places} Hz stand {heights} times above the noise{band}{channel}"
-
-
 def _on_hint(hint: Finding) -> str:
     where = f" at {hint.lines[0].hz:.1f} Hz" if hint.lines else ""
     healthy = "bearings" if mode(hint.mode).is_bearing else "machines"
@@ -128,7 +95,7 @@ def _on_unexplained(impacts: Impacts) -> str:
         f"That is {impacts.order:.2f} x the shaft speed and fits no part: "
         "check the speed and the bearing, or describe the machine's other shafts."
     )
-    return f"Strong periodic impacts at {impacts.hz:.1f} Hz: {_lines(impacts.lines)}. {cause}"
+    return f"Strong periodic impacts at {impacts.hz:.1f} Hz: {on_lines(impacts.lines)}. {cause}"
 
 
 def _on_shaft_impacts(impacts: Impacts) -> str:
@@ -138,12 +105,17 @@ def _on_shaft_impacts(impacts: Impacts) -> str:
     )
 
 
+def _on_the_unchecked_bearing(evidence: Evidence) -> list[str]:
+    """The state rests on that check. The others are in `unchecked` alone."""
+    return [unchecked.why for unchecked in evidence.detection.unchecked if unchecked.check == BEARING.name]
+
+
 def _on_finding_nothing(decision: Decision, evidence: Evidence) -> list[str]:
     detection, said = evidence.detection, []
     if decision.state == "inconclusive" and evidence.kurtosis > IMPULSIVE:
         unfit = ", but no part's rate fits the impacts" * evidence.is_bearing_checked
         said.append(f"The signal is impulsive (kurtosis {evidence.kurtosis:.1f}){unfit}.")
-    said += [unchecked.why for unchecked in detection.unchecked]
+    said += _on_the_unchecked_bearing(evidence)
     is_quiet = not (decision.findings or detection.hints or decision.unexplained)
     if evidence.is_bearing_checked and is_quiet and evidence.place.without_figures:
         said.append("No impacts at a rate that a bearing could have were found in the envelope spectrum.")

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field, replace
 
-from brinell.baseline.normal import Normal
-from brinell.baseline.observation import Observation, band_levels
+from brinell.baseline.normal import Normal, Setup
+from brinell.baseline.observation import Observation, band_levels, in_decibels
 from brinell.detectors import DETECTORS
 from brinell.detectors.bearing.detect import BEARING
 from brinell.detectors.detector import Detection, join
@@ -13,6 +13,7 @@ from brinell.diagnosis.explain import explain, on_change
 from brinell.diagnosis.held import Held, hold, setup_of, strengths_of
 from brinell.diagnosis.levels import rated
 from brinell.diagnosis.rest import find_rest
+from brinell.diagnosis.rivalry import reconciled
 from brinell.diagnosis.schema import Diagnosis, Indicators, ModelName, State, WindowLabel, faults_among
 from brinell.diagnosis.severity import indicators, rate_severity, unrated
 from brinell.diagnosis.witnesses import Witnesses, unheard
@@ -29,6 +30,7 @@ from brinell.measure.signal import MIN_SAMPLES, Signal
 from brinell.measure.speed import is_at_rest, is_speed_reported, with_speed
 from brinell.models.runtime import Model, Opinion
 from brinell.recording import OverallValues, Recording
+from brinell.units import judged_unit
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,12 @@ class _Case:
         """If not, it was measured on clipped channels, for the sake of a model that knows clipping."""
         return self.measured.signal is self.screening.sound
 
+    @property
+    def setup(self) -> Setup:
+        """The reported speed picks the baseline's range where there is one: it does not jitter as an estimate does."""
+        signal = self.measured.signal
+        return setup_of(signal, signal.recording.rpm or self.measured.rpm, is_speed_reported=self.is_speed_reported)
+
 
 def judge(recording: Recording, witnesses: Witnesses) -> Judged:
     """``witnesses`` fit the recording."""
@@ -74,7 +82,7 @@ def judge(recording: Recording, witnesses: Witnesses) -> Judged:
 
 def stamped(found: Diagnosis, recording: Recording | OverallValues, witnesses: Witnesses) -> Diagnosis:
     """The same diagnosis, with the recording's own facts filled in."""
-    found.id, found.time, found.unit = witnesses.recording_id, recording.time, recording.unit
+    found.id, found.time, found.unit = witnesses.recording_id, recording.time, judged_unit(recording.unit)
     found.rpm, found.seconds = found.rpm or recording.rpm, recording.seconds
     found.load, found.temperature = recording.load, recording.temperature
     return found
@@ -82,7 +90,7 @@ def stamped(found: Diagnosis, recording: Recording | OverallValues, witnesses: W
 
 def unjudged(state: State, reasons: list[str], levels: list[Indicators] | None = None) -> Diagnosis:
     """Of a recording that no detector got to see."""
-    unchecked = [detector.could_not_check(reasons[0]) for detector in DETECTORS]
+    unchecked = [detector.could_not_check(reasons[0]) for detector in DETECTORS if detector.modes]
     return Diagnosis(state=state, reasons=reasons, unchecked=unchecked, indicators=levels or [])
 
 
@@ -110,9 +118,13 @@ def _screened(recording: Recording, witnesses: Witnesses, flaws: list[str], is_r
 
 def _running(case: _Case, flaws: list[str]) -> Judged:
     measured, screening, witnesses = case.measured, case.screening, case.witnesses
+    if case.is_sound and witnesses.baseline:
+        measured = replace(measured, usual=witnesses.baseline.usual_levels(case.setup, measured.signal.rows))
+        case = replace(case, measured=measured)
     place, signal, recording = witnesses.place, measured.signal, measured.signal.recording
     levels, on_severity = rate_severity(measured, screening, place)
-    detection = join(detector.detect(measured, place) for detector in DETECTORS)
+    shaft_hz = measured.sources.own.hz if measured.sources else 0
+    detection = reconciled(join(detector.detect(measured, place) for detector in DETECTORS), shaft_hz)
     if not case.is_sound and BEARING.has_checked(detection.unchecked):
         detection.unchecked.append(BEARING.could_not_check("A clipped signal cannot rule out a bearing fault."))
     opinion, model_unheard = _ask_model(witnesses, screening, measured.rpm)
@@ -123,8 +135,7 @@ def _running(case: _Case, flaws: list[str]) -> Judged:
     decision = decide(evidence)
     overall = overall_concerns(levels, recording.unit, place, recording.temperature, witnesses.usual_temperature)
     concerns = [*_change(measured, evidence, decision, held), *overall]
-    findings = [rated(finding, concerns, held, place) for finding in decision.findings]
-    findings.sort(key=lambda finding: finding.gravity, reverse=True)
+    findings = rated(decision.findings, concerns, held, place)
     faults = faults_among(findings)
 
     is_learnable, lesson = _is_learnable(decision, overall, held), None
@@ -151,6 +162,7 @@ def _running(case: _Case, flaws: list[str]) -> Judged:
         scores={name: round(score, 3) for name, score in detection.scores.items()},
         reasons=[*explain(decision, evidence), *filter(None, notes)],
         indicators=levels,
+        marks=detection.marks,
         impact_hz=decision.unexplained.hz if decision.unexplained and decision.is_alarming else None,
         baseline=status,
         windows=[WindowLabel(**vars(window)) for window in opinion.windows] if opinion else [],
@@ -204,16 +216,15 @@ def _hold_against_baseline(case: _Case, detection: Detection) -> tuple[Held | No
     if not case.is_sound or not (baseline := case.witnesses.baseline):
         return None, None
     measured, signal, recording = case.measured, case.measured.signal, case.measured.signal.recording
-    # The reported speed picks the range where there is one: it does not jitter as an estimate does.
-    setup = setup_of(signal, recording.rpm or measured.rpm, is_speed_reported=case.is_speed_reported)
     seen = Observation(
         levels=band_levels(signal),
         shares={name: round(share, 4) for name, share in detection.shares.items()},
+        tones=in_decibels(detection.levels),
         recording=case.witnesses.recording_id,
         time=recording.time.timestamp() if recording.time else None,
         rpm=round(measured.rpm, 1) if measured.rpm and measured.envelope.is_measured else None,
     )
-    return hold(baseline, setup, seen, case.screening.whole.recording.channels, strengths_of(signal)), seen
+    return hold(baseline, case.setup, seen, case.screening.whole.recording.channels, strengths_of(signal)), seen
 
 
 def _set_aside(screening: Screening, sound: Signal) -> list[str]:

@@ -53,7 +53,10 @@ def examine_overall(values: OverallValues, witnesses: Witnesses) -> Examination:
     found = Diagnosis(
         state="unfamiliar" if departure else "inconclusive",
         concerns=concerns,
-        unchecked=[*(detector.could_not_check(_UNCHECKED) for detector in DETECTORS), *_unrated(levels)],
+        unchecked=[
+            *(detector.could_not_check(_UNCHECKED) for detector in DETECTORS if detector.modes),
+            *_unrated(levels),
+        ],
         reasons=reasons + (held.remarks(status, {}) if held and status else []),
         indicators=levels,
         baseline=status,

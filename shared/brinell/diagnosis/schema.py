@@ -4,10 +4,10 @@ from typing import Literal
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict
 
-from brinell.findings import LEVELS, Concern, Finding, Level, Topic, Unchecked, highest
+from brinell.findings import LEVELS, Concern, Finding, Level, Mark, Topic, Unchecked, highest
 from brinell.machine.place import Direction
 from brinell.machine.zones import Zone
-from brinell.modes import ModeName
+from brinell.modes import VANE_PASS, ModeName
 
 State = Literal["normal", "fault", "suspect", "unfamiliar", "inconclusive", "stopped", "bad_signal"]
 WORST_FIRST: tuple[State, ...] = ("fault", "suspect", "unfamiliar", "bad_signal", "inconclusive", "normal", "stopped")
@@ -83,6 +83,8 @@ class Diagnosis(_Finite):
     """The evidence for each mode that was tested. From 1 up it is a clear signature."""
     reasons: list[str] = []
     indicators: list[Indicators] = []
+    marks: list[Mark] = []
+    """The tones of the described vanes, meshes, belts and supply."""
     model: ModelName | None = None
     unit: str | None = None
     seconds: float = 0
@@ -102,6 +104,13 @@ class Diagnosis(_Finite):
         """The highest among its findings and concerns."""
         levels = [trouble.level for trouble in (*self.findings, *self.concerns)]
         return highest(*levels) if levels else None
+
+    @property
+    def sizes(self) -> dict[str, float]:
+        """What is trended: the largest finding of each mode, and the strongest vane pass."""
+        sized = [(finding.mode, finding.size or 0) for finding in self.findings]
+        sized += [(mark.name, mark.velocity or 0) for mark in self.marks if mark.name == VANE_PASS]
+        return {name: size for name, size in sorted(sized, key=lambda item: item[1]) if size}
 
     @property
     def is_judged(self) -> bool:

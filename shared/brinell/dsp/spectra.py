@@ -61,6 +61,13 @@ def band_shares(power: np.ndarray, bands: int) -> np.ndarray:
     return levels / (levels.mean(axis=1, keepdims=True) + 1e-300)
 
 
+def derivative(signal: np.ndarray) -> np.ndarray:
+    """Per sample, and exact at every frequency. The signal is mirrored, so that its ends make no step."""
+    n = signal.shape[-1]
+    sines = np.roll(fft.dct(signal) * (-np.pi / n * np.arange(n)), -1, axis=-1)
+    return fft.idst(sines)
+
+
 def envelope(signal: np.ndarray) -> np.ndarray:
     """The magnitude of the analytic signal."""
     n = signal.shape[-1]

@@ -3,7 +3,7 @@
 import re
 from enum import IntEnum
 
-from brinell.units import known_unit
+from brinell.units import SCALES, known_unit
 
 # What a sensor puts out before it is calibrated.
 RAW_UNITS = {"v", "mv", "volt", "volts", "count", "counts", "lsb", "raw", "adc"}
@@ -12,6 +12,8 @@ _SLOW_UNITS = re.compile(r"s|sec|seconds|[munμµ]s|nm|m?a|k?w|%|%rh|rpm|k?hz|°
 _OTHER_UNITS = re.compile(
     r"k?n|newtons?|lbf|°|deg|rad|(°|deg|rad)/s(ec)?|m?dps|[km]?pa|psi|dba?|[uμµm]t|gauss|[cmuμµ]?m|mils?|([cmuμµ]?m|in)/s|ips"
 )
+# A column in m/s is more often a speed of travel.
+_VIBRATION_VELOCITIES = ("mm/s", "in/s")
 _FOREIGN_ACCELERATION = re.compile(r"(cm|in|ft|[uμµ]m)/s(ec)?\^?[2²]|gal|[uμµ]g")
 
 _ACCELERATION_WORD = re.compile(r"acc(el\w*|eler\w*)?[xyz]?|acel\w*|beschl\w*|vib\w*|a[xyz]")
@@ -33,10 +35,11 @@ class Likeness(IntEnum):
     NO_VIBRATION = 1
     """Never judged unless it is asked for."""
     OTHER = 2
-    RAW = 3
-    UNKNOWN = 4
-    NAMED = 5
-    STATED = 6
+    VELOCITY = 3
+    RAW = 4
+    UNKNOWN = 5
+    NAMED = 6
+    STATED = 7
 
 
 def is_unit(cell: str) -> bool:
@@ -50,16 +53,18 @@ def likeness(name: str, unit: str | None, common_unit: str | None = None) -> Lik
     words, spelt = _words(name), (unit or "").casefold()
     if _SLOW_UNITS.fullmatch(spelt):
         return Likeness.NO_VIBRATION
+    if known_unit(spelt or common_unit or "") in _VIBRATION_VELOCITIES and not any(map(_SLOW_WORD.fullmatch, words)):
+        return Likeness.VELOCITY
     if any(map(_MAGNET_WORD.fullmatch, words)) or _OTHER_UNITS.fullmatch(spelt):
         return Likeness.OTHER
-    if known_unit(spelt):
+    if known_unit(spelt) in SCALES:
         return Likeness.STATED
     is_named = any(map(_ACCELERATION_WORD.fullmatch, words)) or _AXIS.fullmatch(" ".join(words))
     if not is_named and any(map(_OTHER_WORD.fullmatch, words)):
         return Likeness.OTHER
     if not is_named and any(map(_SLOW_WORD.fullmatch, words)):
         return Likeness.NO_VIBRATION
-    if not unit and known_unit(common_unit or ""):
+    if not unit and known_unit(common_unit or "") in SCALES:
         return Likeness.STATED
     if is_named or _FOREIGN_ACCELERATION.fullmatch(spelt):
         return Likeness.NAMED

@@ -1,12 +1,13 @@
-"""From the numbers in a file to acceleration. Where that step is not known, there is no unit."""
+"""From the numbers in a file to acceleration or velocity. Where that step is not known, there is no unit."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from brinell.errors import InputError
 from brinell.files.contents import Column, Contents
 from brinell.files.quantity import RAW_UNITS
-from brinell.units import GRAVITY, SCALES, known_unit
+from brinell.units import ALL_SCALES, GRAVITY, SCALES, known_unit
 
 # In g. No accelerometer's full scale is as small as this, and no converter's step as large.
 _LEAST_FULL_SCALE = 0.1
@@ -26,6 +27,8 @@ def settle_scaling(columns: list[Column], contents: Contents, unit: str | None, 
     """``unit`` and ``scale`` are the user's, and override the file."""
     calibrations = [column.calibration for column in columns if column.calibration]
     if calibrations and not (unit and scale):
+        if unit and unit not in SCALES:
+            raise InputError(f"its sensor has calibrated it as acceleration, so the unit cannot be {unit}")
         return Scaling(unit or "m/s2", [own * (scale or 1) / SCALES[unit or "m/s2"] for own in calibrations])
     stated, factors = _common_unit(columns, contents)
     if scale:
@@ -38,17 +41,17 @@ def settle_scaling(columns: list[Column], contents: Contents, unit: str | None, 
 
 
 def _common_unit(columns: list[Column], contents: Contents) -> tuple[str | None, list[float]]:
-    """The first channel's unit, and the factors that bring the others to it; none unless all are accelerations."""
+    """The first channel's unit, and the factors that bring the others to it; none unless all are of one quantity."""
     units = [known_unit(column.unit or contents.unit or "") for column in columns]
-    scales = [SCALES[unit] for unit in units if unit]
-    if len(scales) < len(units):
+    scales = [ALL_SCALES[unit] for unit in units if unit]
+    if len(scales) < len(units) or len({unit in SCALES for unit in units}) > 1:
         return None, [1.0] * len(columns)
     return units[0], [scale / scales[0] for scale in scales]
 
 
 def _scaled(contents: Contents, unit: str | None, factors: list[float], scale: float) -> Scaling:
     remark = None
-    if unit and (contents.full_scale or 1) > 1 and abs(scale) * SCALES[unit] / GRAVITY < _LEAST_FULL_SCALE:
+    if unit in SCALES and (contents.full_scale or 1) > 1 and abs(scale) * SCALES[unit] / GRAVITY < _LEAST_FULL_SCALE:
         scale *= contents.full_scale or 1
         remark = (
             f"The scale is too small for full scale, so it was taken for one count: full scale is {scale:.4g} {unit}."

@@ -8,7 +8,7 @@ from brinell.errors import InputError
 from brinell.machine.bearing import Bearing, title, variants
 from brinell.machine.nameplate import Nameplate
 from brinell.machine.train import Machine, Shaft
-from brinell.machine.zones import MachineClass
+from brinell.machine.zones import ZONE_LIMITS, MachineClass
 
 Direction = Literal["horizontal", "vertical", "axial"]
 _DIRECTIONS: dict[str, Direction] = {"H": "horizontal", "V": "vertical", "A": "axial"}
@@ -43,6 +43,11 @@ class Place(BaseModel):
         """The machine has shafts, and the point is on none of them. Their speeds and bearings then do not apply."""
         return bool(self.machine.shafts) and not self.shaft
 
+    @property
+    def described_shafts(self) -> list[Shaft]:
+        """All of the machine's, if the point is on one of them."""
+        return self.machine.shafts if self.shaft else []
+
     def require_shaft(self, option: str) -> None:
         if self.is_shaft_open and self.nameplate.shaft:
             self.machine.shaft(self.nameplate.shaft)  # It raises, and names those that there are.
@@ -59,6 +64,23 @@ class Place(BaseModel):
     @property
     def machine_class(self) -> MachineClass | None:
         return self.nameplate.machine_class or self.machine.machine_class
+
+    @property
+    def velocity_limits(self) -> tuple[float, float] | None:
+        """In mm/s, for `plan` and for `act`: the point's own, or else its class's."""
+        return self.nameplate.velocity_limits or (ZONE_LIMITS[self.machine_class][1:] if self.machine_class else None)
+
+    @property
+    def is_on_a_pump(self) -> bool:
+        """By its class or a shaft's name. Vanes that are not said to be a fan's count too."""
+        shafts = self.machine.shafts
+        words = " ".join([self.machine_class or "", *(shaft.name for shaft in shafts)]).casefold()
+        return "pump" in words or ("fan" not in words and any(shaft.vanes for shaft in shafts))
+
+    @property
+    def own_bearing(self) -> str:
+        """The component under the sensor, as far as that is known."""
+        return next(iter(named)) if len(named := self.designations) == 1 else OWN_BEARING
 
     @property
     def directions(self) -> list[Direction]:

@@ -54,6 +54,12 @@ class Shaft(_Described):
         driving, driven = self.gear or (self.belt.pulleys_mm if self.belt else (1, 1))
         return driving / driven
 
+    @property
+    def belt_order(self) -> float | None:
+        """How often its belt comes round in one of its turns."""
+        belt = self.belt
+        return math.pi * belt.pulleys_mm[1] / belt.length_mm if belt and belt.length_mm else None
+
 
 class Machine(_Described):
     """Everything is optional."""
@@ -96,11 +102,19 @@ class Machine(_Described):
                 orders[f"shaft {shaft.name}"] = turns
             if shaft.gear:
                 orders[f"the gear on {shaft.name}"] = turns * shaft.gear[1]
-            if shaft.belt and shaft.belt.length_mm:
-                orders[f"the belt to {shaft.name}"] = turns * math.pi * shaft.belt.pulleys_mm[1] / shaft.belt.length_mm
+            if shaft.belt_order:
+                orders[f"the belt to {shaft.name}"] = turns * shaft.belt_order
             if shaft.vanes:
                 orders[f"the vanes on {shaft.name}"] = turns * shaft.vanes
         return orders
+
+    def geared_to(self, own: Shaft) -> list[Shaft]:
+        """Those that keep exact step with it, as no belt lies between; itself too."""
+
+        def head(shaft: Shaft) -> Shaft:
+            return head(self.shaft(shaft.driven_by)) if shaft.driven_by and not shaft.belt else shaft
+
+        return [shaft for shaft in self.shafts if head(shaft) == head(own)]
 
     def ratio(self, shaft: Shaft) -> float:
         """Its turns for each turn of the first shaft."""

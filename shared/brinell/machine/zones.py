@@ -1,5 +1,6 @@
 """The classes of machines, and their zones of severity."""
 
+from statistics import median
 from typing import Literal, get_args
 
 MachineClass = Literal[
@@ -36,6 +37,8 @@ ZONE_LIMITS: dict[MachineClass, tuple[float, float, float]] = {
     "fan_flexible": (6.3, 11.8, 12.5),
     "small": (0.71, 1.8, 4.5),
 }
+# Where zones C and D begin for a machine whose class is not known.
+USUAL_LIMITS = (median(c for _, c, _ in ZONE_LIMITS.values()), median(d for _, _, d in ZONE_LIMITS.values()))
 
 
 def zone(velocity_rms: float, machine_class: MachineClass) -> Zone:

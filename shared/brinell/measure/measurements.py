@@ -1,6 +1,6 @@
 """All that detectors, the baseline and charts share of one recording."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
 
@@ -13,9 +13,14 @@ from brinell.machine.place import Place
 from brinell.measure.average import EVERY_CHANNEL, SHORTEST_TURNS, Average
 from brinell.measure.character import Character
 from brinell.measure.envelope import Envelope, Survey, find_rpm
+from brinell.measure.jolts import Jolts, jolts_of
 from brinell.measure.persistence import is_knocked
 from brinell.measure.signal import Signal
-from brinell.measure.velocity import order_velocity
+from brinell.measure.sources import Sources
+from brinell.measure.tones import Tones
+from brinell.measure.turning import loud_belts, shaft_frequency
+from brinell.measure.usual import UsualLevels
+from brinell.measure.velocity import band_velocity, order_velocity
 
 # A speed that swings by less than this share of its mean is steady; by more than the second, it cannot be tracked.
 STEADY, UNTRACKABLE = 0.004, 0.8
@@ -28,9 +33,12 @@ class Measurements:
     envelope: Envelope
     """By shaft angle, if the speed varies."""
     survey: Survey
+    place: Place
     is_untrackable: bool = False
     before: Average | None = None
     """The average of the point's earlier recordings, if it keeps one and this recording can join it."""
+    usual: UsualLevels = field(default_factory=dict)
+    """What the point's baseline has learned of the detectors' levels, at this speed and load."""
 
     @property
     def rpm(self) -> float | None:
@@ -77,6 +85,31 @@ class Measurements:
         return None if self.is_untrackable else order_velocity(self.signal, self.rpm)
 
     @cached_property
+    def velocity(self) -> float:
+        """Overall, of the strongest channel, as `Tone` has it."""
+        return max(band_velocity(self.signal))
+
+    @cached_property
+    def tones(self) -> Tones:
+        return Tones(self.survey.samples, self.survey.sample_rate, self.signal.moments.rms * self.signal.unit_scale)
+
+    @cached_property
+    def jolts(self) -> Jolts:
+        row = int(self.signal.moments.kurtosis.argmax())
+        rms = float(self.signal.moments.rms[row]) * self.signal.unit_scale
+        return jolts_of(self.survey.samples[row], self.survey.sample_rate, rms)
+
+    @cached_property
+    def sources(self) -> Sources | None:
+        """None without a speed that held."""
+        if self.is_untrackable or not (rpm := self.survey.rpm):
+            return None
+        belts = loud_belts(self.tones, self.place, rpm / 60)
+        return Sources(
+            self.tones, self.place, shaft_frequency(self.tones, self.envelope, self.place, rpm / 60, belts), belts
+        )
+
+    @cached_property
     def band_shares(self) -> np.ndarray:
         """The share of its channel's variance that each of the envelope's narrowest bands holds; 0 for the others.
 
@@ -95,7 +128,7 @@ def measure(signal: Signal, place: Place, before: Average | None = None) -> Meas
     swing = np.ptp(recording.speed) / rpm if recording.speed is not None and rpm else 0
     if swing > UNTRACKABLE:
         survey = Survey(samples, rate, None, [])
-        return Measurements(signal, survey.whitened(), survey, is_untrackable=True)
+        return Measurements(signal, survey.whitened(), survey, place, is_untrackable=True)
     if recording.speed is not None and swing > STEADY:
         samples = at_constant_speed(samples, recording.speed)
     if not rpm and rpm_range:
@@ -104,4 +137,4 @@ def measure(signal: Signal, place: Place, before: Average | None = None) -> Meas
     survey = Survey(samples, rate, rpm, orders, is_open=bool(place.without_figures))
     # A knock raises the envelope's floor so far that every line in an average would look deep for long after.
     can_join = before is not None and survey.turns >= SHORTEST_TURNS and not is_knocked(signal)
-    return Measurements(signal, survey.whitened(), survey, before=before if can_join else None)
+    return Measurements(signal, survey.whitened(), survey, place, before=before if can_join else None)

@@ -7,14 +7,16 @@ import numpy as np
 
 from brinell.measure.shaft import NAMEPLATE_ERROR
 from brinell.measure.signal import Signal
-from brinell.measure.velocity import SHAFT_ORDERS
-from brinell.units import GRAVITY
+from brinell.measure.velocity import SHAFT_ORDERS, band_velocity
+from brinell.units import GRAVITY, VELOCITY_SCALES
 
 # Shares of a channel's samples that sit at its highest or lowest value.
 HEAVY_CLIPPING = 0.02
 SLIGHT_CLIPPING = 0.0002
 # In g RMS: below the first nothing is turning; below the second, white noise alone is the sensor's own.
 SILENT, SENSOR_NOISE = 0.002, 0.015
+# In mm/s RMS, the same for a sensor of velocity.
+SILENT_VELOCITY = 0.1
 # A channel that swings over fewer steps of its converter than this shows nothing of the machine.
 FEW_STEPS = 6.5
 # With an RMS below this many steps, a channel can often be at its highest or lowest value without being clipped.
@@ -44,6 +46,9 @@ def find_unusable(signal: Signal) -> dict[int, Defect]:
 
 def find_standstill(signal: Signal) -> str | None:
     """Say why the machine seems to have stopped, if it does."""
+    if signal.is_derived:
+        velocity = max(band_velocity(signal))
+        return f"The vibration is only {velocity:.2g} mm/s RMS." if velocity < SILENT_VELOCITY else None
     if signal.moments.counts.max() < FEW_STEPS or _is_converter_noise(signal):
         return "The signal stays within a few steps of the converter."
     if not signal.recording.unit:
@@ -84,7 +89,7 @@ def find_defects(signal: Signal) -> dict[int, Defect]:
         elif repeats > max(n / 20, 64):
             seconds = repeats / recording.sample_rate
             defects[row] = Defect(f"Channel {name} is flat for {seconds:.2g} s: the sensor dropped out.")
-        elif drift[index] > 0.5:
+        elif drift[index] > 0.5 and recording.unit not in VELOCITY_SCALES:  # Slow noise is large in a velocity.
             defects[row] = Defect(
                 f"Channel {name} is mostly a low-frequency slope, a sign of a bad cable, an overload or a sensor "
                 "that has not settled."

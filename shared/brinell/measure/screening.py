@@ -8,6 +8,7 @@ from brinell.dsp.gaps import bridged
 from brinell.measure.quality import Defect, find_defects, find_unusable
 from brinell.measure.signal import Signal
 from brinell.recording import Recording
+from brinell.units import VELOCITY_SCALES
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,9 @@ def screen(recording: Recording) -> Screening:
     usable = whole.only([row for row in whole.rows if row not in defects])
     if usable:
         defects |= find_defects(usable)
+    if recording.unit in VELOCITY_SCALES:  # Only now: clipping and dropouts show in what the sensor sent.
+        whole = Signal(recording.as_acceleration(), is_derived=True)
+        usable = usable and whole.only(usable.rows)
     sound = whole.only([row for row in whole.rows if row not in defects])
     return Screening(whole, usable, sound, dict(sorted(defects.items())))
 

@@ -23,6 +23,8 @@ class Signal:
     recording: Recording
     kept: tuple[bool, ...] = ()
     """For each of the sensor's channels, whether it is here. Empty if all are."""
+    is_derived: bool = False
+    """The sensor measured velocity, and this is its acceleration."""
 
     @cached_property
     def width(self) -> int:
@@ -43,7 +45,7 @@ class Signal:
         own = [self.rows.index(row) for row in rows]
         names = tuple(self.recording.channels[index] for index in own)
         kept = tuple(row in rows for row in range(self.width))
-        return Signal(replace(self.recording, samples=self.samples[own], channels=names), kept)
+        return Signal(replace(self.recording, samples=self.samples[own], channels=names), kept, self.is_derived)
 
     @cached_property
     def samples(self) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Which speed a recording is judged at: a tachometer's, then the recording's own, then the nominal one."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +14,8 @@ from brinell.recording import MAX_RPM, OverallValues, Recording
 
 # A reported speed below this share of the nominal one is a machine at rest.
 CREEPING = 0.02
+# A span holds so many beats between the supply and the motor, if that takes no more than the second, in seconds.
+BEATS, LONGEST_FOR_THE_SUPPLY = 4, 8
 
 
 def with_speed(recording: Recording, place: Place) -> Recording:
@@ -45,6 +48,15 @@ def as_judged(recording: Recording, place: Place) -> Recording:
 def slowest_rpm(place: Place, reported: float | None = None) -> float | None:
     """The speed by which to size a span, before its samples have been looked at."""
     return reported or place.rpm or (place.nameplate.rpm_range or (None,))[0]
+
+
+def seconds_for_the_supply(place: Place) -> float:
+    """How long a span must be to tell twice the described supply frequency from the motor's order beside it."""
+    machine = place.machine
+    if not machine.supply_hz or not (rpm := machine.rpm or (place.rpm if len(machine.shafts) < 2 else None)):
+        return 1
+    apart = 2 * abs(math.remainder(machine.supply_hz, rpm / 60))
+    return max(BEATS / apart, 1) if apart * LONGEST_FOR_THE_SUPPLY >= BEATS else 1
 
 
 def is_at_rest(recording: Recording | OverallValues, place: Place) -> bool:

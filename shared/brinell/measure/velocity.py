@@ -21,8 +21,11 @@ _SPREAD_BINS = 2
 
 def overall_velocity(signal: Signal) -> list[float] | None:
     """Of each channel, from 10 to 1,000 Hz, or from 2 Hz on a slow machine."""
-    if not _has_velocity(signal.recording):
-        return None
+    return band_velocity(signal) if _has_velocity(signal.recording) else None
+
+
+def band_velocity(signal: Signal) -> list[float]:
+    """The same; with no unit, as if the samples were in m/s^2."""
     step, lowest = signal.spectrum[0][1], _lowest_hz(signal.recording)
     # One bin lower, so that a tone at the very edge keeps the part of it that the window spreads.
     return _in_bands(signal, [(max(lowest - 1.01 * step, lowest / 2), TOP_HZ + 0.5)])[:, 0].tolist()

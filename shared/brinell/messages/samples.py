@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from brinell.errors import InputError, explain
 from brinell.fields import in_a_zone
 from brinell.recording import OverallValues, Recording
-from brinell.units import SCALES
+from brinell.units import ALL_SCALES
 
 MAX_MESSAGE_BYTES = 16 * 2**20
 # A message's samples as float32, were they one byte each, and a line of JSON about them.
@@ -22,7 +22,7 @@ MAGIC = b"BRN1"
 # Magic, channels, sample type, unit, a spare byte, samples per channel, scale, rate, time, rpm, first sample.
 _HEADER = struct.Struct("<4sBBBxIfdddq")
 _TYPES = (np.dtype("<f4"), np.dtype("<i2"))
-_UNITS = (None, *SCALES)
+_UNITS = (None, *ALL_SCALES)
 AXES = ("x", "y", "z")
 # A clock that reads earlier than 2001 was never set, or counts from power-up.
 EARLIEST, _LATEST = 978_307_200, 4_102_444_800

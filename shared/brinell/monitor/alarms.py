@@ -57,6 +57,19 @@ class Sighting(NamedTuple):
     has_signature: bool = False
 
 
+class Voice(_Fixed):
+    """How one point hears a fault."""
+
+    order: float
+    pace: float | None
+    """Its shaft's speed, on a scale that the machine's points share."""
+    size: float
+    unit: str | None
+    """Sizes can be compared if this is the same."""
+    pause: float
+    """In seconds, between the point's recordings."""
+
+
 class Watch(_Fixed):
     """What one point has lately seen of one condition."""
 
@@ -74,6 +87,7 @@ class Watch(_Fixed):
     clearings: int = 0
     patience: float = 0
     """The lull that it takes to clear."""
+    voice: Voice | None = None
 
     @classmethod
     def behind(cls, alarm: Alarm) -> Watch:
@@ -142,7 +156,12 @@ def weight_of(seconds: float, pause: float | None, *, is_burst: bool) -> float:
 
 def sighting_of(condition: Condition, diagnosis: Diagnosis, time: float, weight: float, pause: float) -> Sighting:
     trouble = condition.trouble(diagnosis)
-    has_signature = isinstance(trouble, Finding) and trouble.certainty == "clear" and trouble.score >= 1
+    has_signature = (
+        isinstance(trouble, Finding)
+        and trouble.certainty == "clear"
+        and trouble.score >= 1
+        and trouble.basis != "growth"
+    )
     added = weight * (trouble.weight if trouble else 1)
     if has_signature and weight == RARE_WEIGHT:
         added = LASTING

@@ -6,10 +6,11 @@ from pydantic import BaseModel, ConfigDict, StringConstraints
 
 from brinell.detectors.bearing.detect import BEARING
 from brinell.diagnosis.advice import advice_on
-from brinell.diagnosis.explain import describe, sentence_case, subject
 from brinell.diagnosis.outlook import outlook
 from brinell.diagnosis.schema import Diagnosis
+from brinell.diagnosis.signs import describe, sentence_case, subject
 from brinell.findings import Concern, Finding, Level, Topic, highest
+from brinell.machine.bearing import PARTS
 from brinell.machine.place import OWN_BEARING
 from brinell.modes import ModeName, mode
 
@@ -25,6 +26,7 @@ _TITLES = {
     "silence": "Sensor silent",
     "offline": "Gateway offline",
 }
+_NAMES_A_FAULT = ("imbalance", "misalignment", "looseness")
 # The overall values but the velocity, each of which is a component of the kind `severity`.
 _VALUES: dict[str | None, Topic] = {"level": "level", "acceleration": "acceleration", "temperature": "temperature"}
 
@@ -57,11 +59,18 @@ class Condition(BaseModel):
         if not self.fault:
             return _TITLES.get(self.kind, self.kind.capitalize())
         what = subject(self.fault, self.component or OWN_BEARING)
+        if self.fault in _NAMES_A_FAULT:
+            return sentence_case(what)
         return sentence_case(what.replace(mode(self.fault).title, f"{mode(self.fault).title} fault", 1))
 
     @property
+    def is_damage(self) -> bool:
+        """Of a bearing's part."""
+        return self.fault in PARTS
+
+    @property
     def is_against_the_baseline(self) -> bool:
-        return self in (CHANGE, LEVEL)
+        return self in (CHANGE, LEVEL) or self.fault == "lubrication"
 
     def is_within_reach_of(self, diagnosis: Diagnosis) -> bool:
         """A point may get both RMS values and samples. Neither says anything of what only the other can show."""
@@ -102,7 +111,8 @@ class Condition(BaseModel):
         if isinstance(trouble, Concern):
             seen = trouble.reason
         else:
-            seen = " ".join(diagnosis.reasons[:2]) if trouble.basis in ("growth", "model") else describe(trouble)
+            is_backed = trouble.basis in ("growth", "model") and not trouble.pattern
+            seen = " ".join(diagnosis.reasons[:2]) if is_backed else describe(trouble)
         is_new = not trouble.trend or not diagnosis.time or trouble.trend.since >= diagnosis.time
         return " ".join(filter(None, [seen, "" if is_new else outlook(trouble, diagnosis.time), advice_on(trouble)]))
 
@@ -121,12 +131,14 @@ class Condition(BaseModel):
     def _on_its_mode(self, diagnosis: Diagnosis) -> Testimony:
         if isinstance(finding := self.trouble(diagnosis), Finding):
             change = diagnosis.concern("change")
-            is_unnamed = finding.certainty == "suspect" and change and change.level != "watch"
+            is_unnamed = finding.certainty == "suspect" and self.is_damage and change and change.level != "watch"
             return "watch" if is_unnamed else finding.level
         if self.fault in diagnosis.faults and not diagnosis.findings:  # As release 0.1.0 made it.
             return "plan"
-        if self.kind == "bearing":
-            is_masked = (change := diagnosis.concern("change")) and change.level != "watch" and not diagnosis.faults
+        if self.is_damage:
+            is_masked = (
+                (change := diagnosis.concern("change")) and change.level != "watch" and not is_explained(diagnosis)
+            )
             return "absent" if _vouches_for_the_bearing(diagnosis) and not is_masked else None
         is_unchecked = any(self.fault in unchecked.modes for unchecked in diagnosis.unchecked)
         return "absent" if diagnosis.is_unchanged or not is_unchecked else None
@@ -140,10 +152,16 @@ SEVERITY = Condition(kind="severity")
 SIGNAL = Condition(kind="signal")
 
 
+def is_explained(diagnosis: Diagnosis) -> bool:
+    """Whether its clear findings account for any change. Tones do not account for impacts."""
+    change = diagnosis.concern("change")
+    return bool(diagnosis.faults) and not (change and change.has_impacts)
+
+
 def _on_change(diagnosis: Diagnosis) -> Testimony:
     # Being new to a model does not count: that says more about the model than about the machine.
     change = diagnosis.concern("change")
-    if diagnosis.state == "fault":
+    if any(fault in PARTS for fault in diagnosis.faults):
         return highest("plan", change.level) if change else "plan"
     if change and not (change.level == "watch" and _has_only_fallen(diagnosis)):
         return change.level

@@ -4,6 +4,7 @@ from brinell.detectors.bearing.detect import BEARING
 from brinell.diagnosis.concerns import VIOLENT_WEIGHT
 from brinell.diagnosis.schema import Diagnosis
 from brinell.findings import Finding
+from brinell.machine.bearing import PARTS
 from brinell.modes import mode
 from brinell.monitor.conditions import Condition
 from brinell.monitor.track import Peak, scale_of
@@ -20,10 +21,12 @@ SAME_SPEED = 0.1
 
 def faded(condition: Condition, peak: Peak | None, found: Diagnosis) -> Finding | None:
     """The finding that stands in for a ``condition`` that has lasted, if its lines have faded."""
-    if condition.kind != "bearing" or not condition.fault or any(mode(fault).is_bearing for fault in found.faults):
+    if not condition.is_damage or not condition.fault or any(fault in PARTS for fault in found.faults):
         return None
     change = found.concern("change")
-    if not (change and change.level == "act") and not (peak and _has_sunk(peak, found)):
+    is_shaken = any(mode(fault).is_velocity for fault in found.faults)  # Then that may be all that is loud.
+    is_loud = not is_shaken and ((change and change.level == "act") or (peak and _has_sunk(peak, found)))
+    if not is_loud and not is_hissing(found):
         return None
     return Finding(
         component=condition.component or "",
@@ -37,6 +40,10 @@ def faded(condition: Condition, peak: Peak | None, found: Diagnosis) -> Finding 
         stage=4,
         weight=VIOLENT_WEIGHT if change and change.weight > 1 else 1,
     )
+
+
+def is_hissing(found: Diagnosis) -> bool:
+    return any(finding.mode == "lubrication" for finding in found.findings)
 
 
 def _has_sunk(peak: Peak, found: Diagnosis) -> bool:

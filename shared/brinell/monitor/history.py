@@ -7,19 +7,19 @@ from datetime import UTC, datetime
 from pydantic import BaseModel, ConfigDict
 
 from brinell.diagnosis.concerns import GRAVE_RISE, VIOLENT_WEIGHT
-from brinell.diagnosis.explain import describe
 from brinell.diagnosis.levels import PAST_THE_LIMIT
 from brinell.diagnosis.schema import Diagnosis, faults_among
+from brinell.diagnosis.signs import describe
 from brinell.fields import DAY
 from brinell.findings import Concern, Finding, TimeToAct, Trend, Trouble
 from brinell.machine.place import Place
 from brinell.modes import mode
 from brinell.monitor.conditions import Condition
-from brinell.monitor.fading import faded
+from brinell.monitor.fading import faded, is_hissing
 from brinell.monitor.growth import CHANCE
 from brinell.monitor.track import Peak, Track, scale_of
 from brinell.monitor.warmth import Warmth
-from brinell.units import SCALES
+from brinell.units import SCALES, VELOCITY
 
 # A track is forgotten once so many recordings, and so many seconds, have gone without it.
 FORGOTTEN, FORGOTTEN_SECONDS = 12, DAY
@@ -27,6 +27,15 @@ FORGOTTEN, FORGOTTEN_SECONDS = 12, DAY
 GRAVE_GROWTH = 20.0
 # A fault has leapt if it is this many times its highest size until an hour ago, of which there must be so many.
 LEAP, LEAP_SECONDS, KNOWN_SIZES = 2.0, 3600, 3
+# For so many seconds after damage has shown, a hiss is its last stage. Later, a repair may have gone unrecorded.
+DAMAGE_SECONDS = 90 * DAY
+
+
+class Damage(BaseModel):
+    """The last that had an alarm."""
+
+    condition: Condition
+    seen_at: float
 
 
 class History(BaseModel):
@@ -34,11 +43,12 @@ class History(BaseModel):
 
     tracks: dict[str, Track] = {}
     warmth: Warmth = Warmth()
+    damage: Damage | None = None
 
     def of_findings(self) -> History:
         """Without the change from the baseline, and the usual temperature."""
         kept = {key: track for key, track in self.tracks.items() if not track.condition.is_against_the_baseline}
-        return History(tracks=kept)
+        return History(tracks=kept, damage=self.damage)
 
 
 @dataclass(frozen=True)
@@ -66,19 +76,30 @@ def recall(history: History, moment: Moment, alarming: Collection[Condition]) ->
     concerns = [_followed(concern, Condition.about(concern.about), tracks, moment) for concern in found.concerns]
     changes: dict[str, object] = {"concerns": concerns}
     findings = found.findings
-    if sunk := _sunk(history, alarming, found):
+    damage = _damage(history.damage, alarming, moment)
+    if sunk := _sunk(history, [*alarming, *([damage.condition] if damage and is_hissing(found) else [])], found):
         findings = [*sunk, *(other for other in findings if not mode(other.mode).is_bearing)]
         # What made it `normal` says that nothing was found.
         reasons = found.reasons[1:] if found.state == "normal" else found.reasons
+        hisses = {describe(other) for other in found.findings if other.mode == "lubrication"}
+        reasons = [reason for reason in reasons if reason not in hisses]
         changes |= {"state": "fault", "reasons": [*map(describe, sunk), *reasons]}
     findings = [_with_the_sooner(_followed_finding(finding, tracks, moment), concerns) for finding in findings]
-    return History(tracks=tracks, warmth=warmth), with_findings(found.model_copy(update=changes), findings)
+    return History(tracks=tracks, warmth=warmth, damage=damage), with_findings(
+        found.model_copy(update=changes), findings
+    )
 
 
 def with_findings(found: Diagnosis, findings: list[Finding]) -> Diagnosis:
     findings = sorted(findings, key=lambda finding: finding.gravity, reverse=True)
     faults = faults_among(findings) if findings else found.faults
     return found.model_copy(update={"findings": findings, "faults": faults, "fault": faults[0] if faults else None})
+
+
+def _damage(known: Damage | None, alarming: Collection[Condition], moment: Moment) -> Damage | None:
+    if condition := next((own for own in alarming if own.is_damage), None):
+        return Damage(condition=condition, seen_at=moment.time)
+    return known if known and abs(moment.time - known.seen_at) < DAMAGE_SECONDS else None
 
 
 def _sunk(history: History, alarming: Collection[Condition], found: Diagnosis) -> list[Finding]:
@@ -104,7 +125,7 @@ def _followed_finding(finding: Finding, tracks: dict[str, Track], moment: Moment
     clear = Peak(size=size, rms=moment.rms, rpm=moment.diagnosis.rpm) if is_clear and size else None
     key, track = _track_of(condition, finding.unit, tracks, moment)
     track = tracks[key] = track.finding(moment.time, moment.rms, clear)
-    if size and not moment.place.nameplate.acceleration_limits:
+    if size and finding.unit != VELOCITY and not moment.place.nameplate.acceleration_limits:
         finding = finding.model_copy(update={"limit": _limit(finding, track, moment.diagnosis)})
     if clear and finding.level != "act":
         finding = _risen(finding, track, moment.time)

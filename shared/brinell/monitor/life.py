@@ -16,6 +16,7 @@ from brinell.models.runtime import Model
 from brinell.monitor.alarms import Alarm, Change, Watch
 from brinell.monitor.conditions import Condition
 from brinell.monitor.history import History
+from brinell.monitor.pace import Pace
 
 MAX_ENDED = 32
 # The baseline learns again once the weight of so many recordings has shown nothing of a trouble.
@@ -60,6 +61,7 @@ class PointLife(BaseModel):
     heard_at: float | None = None
     average: Average = Average()
     history: History = History()
+    pace: Pace | None = None
     watches: tuple[Watch, ...] = ()
     ended: tuple[str, ...] = ()
     """The ids of its latest alarms that are over, which a cloud that has not heard so must not bring back."""
@@ -139,7 +141,7 @@ def accept(life: PointLife, point: str, accepted: float | None, time: float) -> 
 
 def released(life: PointLife) -> PointLife:
     """Once it is retired or has gone to another gateway. The baseline waits for its return."""
-    return life.but(watches=(), ended=(), average=Average(), history=History())
+    return life.but(watches=(), ended=(), average=Average(), history=History(), pace=None)
 
 
 def _adopting(watch: Watch, known: Alarm) -> Watch:

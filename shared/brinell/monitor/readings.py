@@ -15,7 +15,7 @@ from brinell.findings import Level
 from brinell.machine.place import Direction
 from brinell.machine.zones import Zone
 from brinell.modes import ModeName
-from brinell.units import Unit
+from brinell.units import AccelerationUnit
 
 _MAX_AXES, _MAX_MODES, _MAX_ORDERS = 32, 100, 20
 _FINITE = ConfigDict(allow_inf_nan=False)
@@ -47,7 +47,7 @@ class Reading(BaseModel):
     level: Level | None = None
     diagnoses: Count = 1
     rpm: float | None = None
-    unit: Unit | None = None
+    unit: AccelerationUnit | None = None
     rms: float | None = None
     peak: float | None = None
     kurtosis: float | None = None
@@ -58,7 +58,7 @@ class Reading(BaseModel):
     axes: list[AxisLevels] = Field(default_factory=list, max_length=_MAX_AXES)
     scores: dict[ModeName, float] = Field(default_factory=dict, max_length=_MAX_MODES)
     sizes: dict[ModeName, float] | None = Field(None, max_length=_MAX_MODES)
-    """Of the modes that were found, in `unit`."""
+    """Of the modes that were found, in `unit` or in mm/s as the mode has it; and of vane pass, in mm/s."""
 
 
 def summarise(point: str, diagnoses: list[Diagnosis], time: float) -> Reading:
@@ -75,8 +75,8 @@ def summarise(point: str, diagnoses: list[Diagnosis], time: float) -> Reading:
             channels[levels.channel].append(levels)
         for name, score in diagnosis.scores.items():
             scores[name].append(score)
-        for finding in diagnosis.findings:
-            sizes[finding.mode] += [finding.size] if finding.size else []
+        for name, size in diagnosis.sizes.items():
+            sizes[name].append(size)
     return Reading(
         id=derived_number(point, diagnoses[-1].id, time),
         point=point,

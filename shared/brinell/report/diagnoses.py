@@ -7,7 +7,8 @@ from brinell.errors import InputError
 from brinell.files.read import Source
 from brinell.machine.place import Place
 from brinell.recording import Recording
-from brinell.report.figures import Figure, evidence
+from brinell.report.evidence import evidence
+from brinell.report.figures import Figure
 from brinell.report.pages import environment
 
 MAX_FILES = 100

@@ -7,9 +7,10 @@ from datetime import datetime
 from brinell.diagnosis.schema import Diagnosis
 from brinell.files.read import Source
 from brinell.machine.place import Place
+from brinell.modes import is_sized_in_velocity
 from brinell.monitor.story import Story
 from brinell.report.diagnoses import judged_stretch
-from brinell.report.figures import evidence
+from brinell.report.evidence import evidence
 from brinell.report.pages import environment
 from brinell.report.trends import Mark, Series, Trend, trend_figures
 from brinell.report.waterfall import Waterfalls
@@ -43,7 +44,8 @@ class TrendPage:
         levels = {"rms": scale * (found.worst("rms") or 0), "velocity_rms": found.worst("velocity_rms")}
         _note(self._levels, step, levels | {"temperature": found.temperature, "load": found.load})
         _note(self._scores, step, dict(found.scores))
-        _note(self._sizes, step, {finding.mode: finding.size and scale * finding.size for finding in found.findings})
+        sizes = found.sizes.items()
+        _note(self._sizes, step, {name: size if is_sized_in_velocity(name) else scale * size for name, size in sizes})
         if (self._files - self._count) % self._per_row == 0:  # Counted from the end, so that the last is among them.
             self._waterfalls.add(_date(found.time), judged_stretch(source, found))
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from brinell.diagnosis.schema import Diagnosis
 from brinell.machine.place import Place
 from brinell.machine.zones import ZONE_LIMITS
-from brinell.modes import mode
+from brinell.modes import is_sized_in_velocity, mode
 from brinell.report.figures import GREY, Figure, figure, mode_colour
 from brinell.units import GRAVITY, SCALES
 
@@ -67,9 +67,13 @@ def _charts(
     def overall(name: str, key: str) -> list[Trace]:
         return _curve(trend.time, name, trend.levels[key], _BLUE)
 
-    limit = latest.findings[0].limit if latest and latest.findings else None
-    act = [_Line("Act", limit * scale, _RED)] if limit else []
-    yield "Size of each finding", f"Amplitude of its impacts ({unit})", by_mode(trend.sizes), act
+    def sizes(*, of_velocity: bool) -> tuple[list[Trace], list[_Line]]:
+        own = {name: values for name, values in trend.sizes.items() if is_sized_in_velocity(name) == of_velocity}
+        limit = next((found.limit for found in (latest.findings if latest else []) if found.mode in own), None)
+        return by_mode(own), [_Line("Act", limit * (1 if of_velocity else scale), _RED)] if limit else []
+
+    yield "Size of each finding", f"Acceleration ({unit})", *sizes(of_velocity=False)
+    yield "Tones of each finding, and vane pass", "Velocity RMS (mm/s)", *sizes(of_velocity=True)
     yield "Evidence for each mode", "Score", by_mode(trend.scores), [_Line("Clear signature", 1, GREY)]
     usual = latest.baseline.rms if latest and latest.baseline else None
     lines = [_Line("Baseline", usual * scale, GREY)] if usual else []

@@ -1,5 +1,5 @@
 """A simulated machine with a triaxial sensor, for the demo, for tests and for trying an installation."""
 
-from brinell.simulator.machine import DEFAULT_BEARING, TRAITS, SimulatedMachine, Trait
+from brinell.simulator.machine import DEFAULT_BEARING, MODES, TRAITS, SimulatedMachine, Trait
 
-__all__ = ["DEFAULT_BEARING", "TRAITS", "SimulatedMachine", "Trait"]
+__all__ = ["DEFAULT_BEARING", "MODES", "TRAITS", "SimulatedMachine", "Trait"]

@@ -8,7 +8,7 @@ JAWS, VANES = 3, 5
 
 
 def disturbances(run: Run) -> np.ndarray:
-    """Imbalance, gear mesh, mains hum and the switching tones of a drive."""
+    """A little imbalance, gear mesh, mains hum and the switching tones of a drive."""
     machine, turns, time = run.machine, run.turns, run.time
     samples = run.tone(turns, machine.uniform(0, 0.2))
     teeth, mains = machine.integers(17, 60), machine.choice([50, 60])

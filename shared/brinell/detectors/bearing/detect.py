@@ -83,6 +83,8 @@ def _obstacle(measured: Measurements, place: Place, envelope: Envelope) -> str |
         return f"The {missing} must be given to check for each part's signature."
     orders = [order for variant in place.variants for order in variant.figures.impact_orders]
     fastest = max(orders + [USUAL_ORDER] * bool(place.without_figures))
+    if measured.signal.is_derived:
+        return "A sensor of velocity hears too little of a bearing's impacts to rule out a fault."
     if recording.sample_rate < LOWEST_RATE or 2 * fastest * envelope.shaft >= envelope.spectra.ratios.shape[1]:
         return f"At {recording.sample_rate:g} Hz there is too little bandwidth to rule out a bearing fault."
     return None

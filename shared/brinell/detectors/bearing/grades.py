@@ -10,6 +10,7 @@ import numpy as np
 from brinell.detectors.bearing import rhythms
 from brinell.detectors.bearing.lines import DISOWNED_CEILING
 from brinell.detectors.bearing.sighting import View
+from brinell.detectors.gauge import Gauge
 from brinell.findings import Certainty
 from brinell.machine.bearing import Part
 from brinell.machine.place import Place, Variant
@@ -63,7 +64,7 @@ class Grader:
             return Grade(min(score, DISOWNED_CEILING) * (1 - FOREST), None, is_another_source=True)
         if (seen.shadow >= OVERSHADOWED and comb.significance < BEYOND_DOUBT) or self._may_be_no_impacts(seen):
             return Grade(min(score, DISOWNED_CEILING), None)
-        score = max(score, min(self.trusted(comb.size) * _sideband_gain(seen), comb.significance))
+        score = max(score, min(self.trusted(comb.size) * self._gain(seen, part), comb.significance))
         may_be_a_drive = self._may_be_a_drive(seen)
         if score >= 1:
             is_crowded = crowding.all >= THICKET or (part != "ball" and seen.undergrowth >= UNDERGROWTH)
@@ -84,6 +85,10 @@ class Grader:
 
     def trusted(self, score: float) -> float:
         return score * PLAIN_TRUST if self.view == "plain" else score
+
+    def _gain(self, seen: Character, part: Part) -> float:
+        """An outer race's defect stays put. Where the rotor shakes the machine, its sidebands are the rotor's doing."""
+        return 1 if part == "outer_race" and Gauge(self.measured, self.place).is_loud() else _sideband_gain(seen)
 
     def _is_in_a_forest(self, seen: Character, crowding: Crowding) -> bool:
         if crowding.foreign >= FOREST or crowding.all >= 1:

@@ -11,7 +11,7 @@ from brinell.detectors.bearing.views import Views
 from brinell.detectors.detector import Impacts, Rhythm
 from brinell.findings import Basis, Finding, Line, Lines
 from brinell.machine.matches import MATCH, struck_at
-from brinell.machine.place import OWN_BEARING, Place
+from brinell.machine.place import Place
 from brinell.measure.average import EVERY_CHANNEL
 from brinell.measure.character import Character
 from brinell.measure.combs import VISIBLE
@@ -43,9 +43,8 @@ def finding_of(measured: Measurements, sighting: Sighting, whitened: Search) -> 
 
 
 def irregular_finding(measured: Measurements, irregular: Irregular, place: Place) -> Finding:
-    component = next(iter(place.designations)) if len(place.designations) == 1 else OWN_BEARING
     return Finding(
-        component=component,
+        component=place.own_bearing,
         mode="ball",
         certainty="suspect",
         score=irregular.score,

@@ -1,0 +1,1 @@
+"""Imbalance, misalignment and looseness."""
