@@ -1,5 +1,7 @@
 PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
+# The tests start hundreds of processes, and each would compile the source anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo install test lint wheel peers
 
@@ -29,8 +31,9 @@ lint: install
 wheel: install
 	sh tests/check-wheel.sh
 
-# The benchmarks' own environment. mealpy pins an old NumPy that it does not need here.
+# The benchmarks' own environment. mealpy pins an old NumPy, and ROSS an old protobuf, that they do not need here.
 peers:
 	$(PYTHON) -m venv --clear .peers
+	.peers/bin/python -m pip install --quiet ross-rotordynamics
 	.peers/bin/python -m pip install --quiet -c constraints.txt -e '.[dev]' fast-vmdpy pysdkit EntropyHub pandas opfunu
 	.peers/bin/python -m pip install --quiet --no-deps mealpy

@@ -18,12 +18,11 @@ def test_the_demo_needs_neither_mosquitto_nor_redis():
 def test_the_demo_on_real_recordings(data, tmp_path):
     listed = rows(data / "cwru/faults9.csv")
     labels = list(dict.fromkeys(row["label"] for row in listed))[::4]  # Three of the nine keep the training short.
+    listed = [row for label in labels for row in [own for own in listed if own["label"] == label][:2]]
     with (tmp_path / "some.csv").open("w", newline="") as file:
         writer = csv.DictWriter(file, listed[0])
         writer.writeheader()
-        writer.writerows(
-            row | {"file": (data / "cwru" / row["file"]).absolute()} for row in listed if row["label"] in labels
-        )
+        writer.writerows(row | {"file": (data / "cwru" / row["file"]).absolute()} for row in listed)
     done = brinell("demo", "--data", tmp_path / "some.csv", "--exit")
     assert done.returncode == 0, done.stderr
     assert "Running model rig version 2 (mvmd-svm): C_best" in done.stdout

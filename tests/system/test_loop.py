@@ -11,7 +11,7 @@ from brinell.messages.topics import alarm_topic, diagnosis_topic, samples_topic,
 from brinell_cloud.demo.stack import BRINELL, GATEWAY, free_port
 from brinell_edge.playback.player import Player
 
-from machines import LABELS, OPTIONS, brinell, bundle, frame, record, save
+from machines import LABELS, SMALL, brinell, bundle, frame, record, save
 from servers import installation, kill, new_database
 
 PORT = free_port()
@@ -52,8 +52,8 @@ def runs(stack, version):
 def test_a_running_agent_moves_from_an_svm_to_a_dbn_and_back_and_misses_nothing(stack):
     for take, label in enumerate(LABELS * 3):
         stack.call("POST", "/recordings", params={"label": label}, content=frame(label, take=take))
-    for method in ("mvmd-svm", "fmd-dbn"):
-        key = stack.call("POST", "/training-jobs", json={"method": method, "options": OPTIONS[method]})["id"]
+    for method, options in (("mvmd-svm", SMALL), ("fmd-dbn", {"tune": False, "decompose": False})):
+        key = stack.call("POST", "/training-jobs", json={"method": method, "options": options})["id"]
         stack.wait_for("training", lambda key=key: stack.call("GET", f"/training-jobs/{key}")["finished"], 200)
     player, takes, seen = Player(stack.publish, "pump", pace=0), iter(range(50, 999)), []
     for action, version in (("activate", 1), ("activate", 2), ("rollback", 1)):

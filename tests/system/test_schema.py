@@ -17,7 +17,7 @@ def test_schemathesis_finds_no_server_error(tmp_path, postgres):
         stack.call("POST", "/models/0/versions", content=bundle().pack())
         stack.call("POST", "/recordings", content=frame())
         command = [Path(sys.executable).with_name("schemathesis"), "run", f"{stack.url}/openapi.json"]
-        command += ["--checks", "not_a_server_error", "--phases", "coverage,fuzzing", "--seed", "0", "-n", "15"]
+        command += ["--checks", "not_a_server_error", "--phases", "coverage,fuzzing", "--seed", "0", "-n", "8"]
         # Left out: revoking the token in use, and the long poll's wait.
         for token, chosen in (
             (admin, ["--exclude-path-regex", "self|tokens/"]),

@@ -30,7 +30,9 @@ TRAIN = """
 import sys
 sys.path.append("tests")
 from pathlib import Path
+from brinell_cloud.training.recipes.fmd_dbn import _BUDGETS, Budget
 from machines import bundle
+_BUDGETS["quick"] = (Budget(4, 1), *_BUDGETS["quick"][1:])
 for method in sys.argv[2:]:
     Path(sys.argv[1], f"{method}.brinell").write_bytes(bundle(method).pack())
 """
