@@ -67,10 +67,8 @@ def learned(recordings, nameplate, machine=None):
 def test_a_tones_size_frequency_and_phase_are_right_wherever_it_lies(hz):
     samples = tones({1: (3, 2j, 0.5)}, rpm=60 * hz, seconds=4.07).samples * 9.80665
     rms = samples.std(axis=1)
-    tone = Tones((samples / rms[:, None]).astype(np.float32), 6400, rms).peak(hz * 1.01, 0.03)
-    [whole] = (reader := Tones((samples / rms[:, None]).astype(np.float32), 6400, rms)).read(
-        np.array([hz]), reader.reach(np.array([hz]))
-    )
+    reader = Tones((samples / rms[:, None]).astype(np.float32), 6400, rms)
+    tone, [whole] = reader.peak(hz * 1.01, 0.03), reader.at(np.array([hz]))
     assert (tone.hz, whole.velocities) == (pytest.approx(hz, abs=0.01), pytest.approx([3, 2, 0.5], abs=0.04))
     assert np.degrees(whole.phases[1] - whole.phases[0]) % 360 == pytest.approx(90, abs=2)
 

@@ -1,7 +1,7 @@
 """What is usual for one sensor at one speed and load, and how a recording compares with that."""
 
 import math
-from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -174,21 +174,17 @@ class Normal(Setup):
     def _share_limits(self) -> dict[str, float]:
         """For each mode that was tested in most of the observations, the share above which it has grown."""
         limits = {}
-        for name in {name for seen in self.observations for name in seen.shares}:
-            history = [seen.shares[name] for seen in self.observations if name in seen.shares]
-            if 2 * len(history) >= len(self.observations):
-                usual = self._spread(np.array(history), _SHARE_GROWTH, _SHARE_GROWTH)
-                scatter = max(float(usual.deviation), _LEAST_SHARE_DEVIATION)
-                limits[name] = max(float(usual.centre) + GROWN * scatter, float(usual.top))
+        for name, history in _histories([seen.shares for seen in self.observations]):
+            usual = self._spread(history, _SHARE_GROWTH, _SHARE_GROWTH)
+            scatter = max(float(usual.deviation), _LEAST_SHARE_DEVIATION)
+            limits[name] = max(float(usual.centre) + GROWN * scatter, float(usual.top))
         return limits
 
     @cached_property
     def _usual_levels(self) -> UsualLevels:
         """Those that most of the observations have."""
-        counts = Counter(name for seen in self.observations for name in seen.tones)
         usual = {}
-        for name in (name for name, count in counts.items() if 2 * count >= len(self.observations)):
-            history = np.array([seen.tones[name] for seen in self.observations if name in seen.tones])
+        for name, history in _histories([seen.tones for seen in self.observations]):
             spread = self._spread(history, _LEVEL_GROWTH, ORDINARY)
             usual[name] = Usual(_from_decibels(spread.centre), _from_decibels(spread.top))
         return usual
@@ -208,6 +204,14 @@ class Normal(Setup):
 
     def _spread(self, history: np.ndarray, growth: float, widest: float) -> Spread:
         return spread_as_given(history) if self.is_given else spread_in_time(history, self.needed, growth, widest)
+
+
+def _histories(observed: list[dict[str, float]]) -> Iterator[tuple[str, np.ndarray]]:
+    """The values under each name that at least half of the observations have."""
+    for name in dict.fromkeys(name for seen in observed for name in seen):
+        history = [seen[name] for seen in observed if name in seen]
+        if 2 * len(history) >= len(observed):
+            yield name, np.array(history)
 
 
 def _with_neighbours(limits: np.ndarray) -> np.ndarray:

@@ -9,8 +9,10 @@ from brinell.modes import VANE_PASS
 
 def detect(measured: Measurements, place: Place) -> Detection:
     gauge, sources, detection = Gauge(measured, place), measured.sources, Detection()
-    for vanes in sources.of_kind("vanes") if sources else []:
-        if sources and (tones := [line.tone for line in sources.family(vanes)]):
+    if not sources:
+        return detection
+    for vanes in sources.of_kind("vanes"):
+        if tones := [line.tone for line in sources.family(vanes)]:
             levels = {f"{vanes.shaft} vanes": level_of(tones)}
             grown, loud = gauge.by_growth(levels), gauge.by_level(size_of(tones), OTHER_SHARE)
             notable = {"growth": grown.growth if grown.is_finding else None, "is_loud": loud.score >= 1}

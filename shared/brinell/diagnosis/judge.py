@@ -90,8 +90,11 @@ def stamped(found: Diagnosis, recording: Recording | OverallValues, witnesses: W
 
 def unjudged(state: State, reasons: list[str], levels: list[Indicators] | None = None) -> Diagnosis:
     """Of a recording that no detector got to see."""
-    unchecked = [detector.could_not_check(reasons[0]) for detector in DETECTORS if detector.modes]
-    return Diagnosis(state=state, reasons=reasons, unchecked=unchecked, indicators=levels or [])
+    return Diagnosis(state=state, reasons=reasons, unchecked=all_unchecked(reasons[0]), indicators=levels or [])
+
+
+def all_unchecked(why: str) -> list[Unchecked]:
+    return [detector.could_not_check(why) for detector in DETECTORS if detector.modes]
 
 
 def _screened(recording: Recording, witnesses: Witnesses, flaws: list[str], is_reported: bool) -> Judged:

@@ -5,11 +5,10 @@ from dataclasses import replace
 
 from brinell.baseline.normal import Setup
 from brinell.baseline.observation import Observation
-from brinell.detectors import DETECTORS
 from brinell.diagnosis.concerns import change, overall_concerns
 from brinell.diagnosis.explain import on_departure
 from brinell.diagnosis.held import Strength, hold
-from brinell.diagnosis.judge import stamped, unjudged
+from brinell.diagnosis.judge import all_unchecked, stamped, unjudged
 from brinell.diagnosis.rest import Rest, fall_below, silence
 from brinell.diagnosis.schema import Diagnosis, Indicators
 from brinell.diagnosis.verdict import Examination
@@ -53,10 +52,7 @@ def examine_overall(values: OverallValues, witnesses: Witnesses) -> Examination:
     found = Diagnosis(
         state="unfamiliar" if departure else "inconclusive",
         concerns=concerns,
-        unchecked=[
-            *(detector.could_not_check(_UNCHECKED) for detector in DETECTORS if detector.modes),
-            *_unrated(levels),
-        ],
+        unchecked=[*all_unchecked(_UNCHECKED), *_unrated(levels)],
         reasons=reasons + (held.remarks(status, {}) if held and status else []),
         indicators=levels,
         baseline=status,

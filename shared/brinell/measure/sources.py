@@ -86,9 +86,9 @@ class Sources:
         hz, claims = source.hz * np.array(multiples, float), [c for c in self._claims if c.source != source]
         indices, distances = nearest(hz, np.array([claim.hz for claim in claims], float))
         is_apart = distances >= RESOLVED * self.tones.bin_hz
-        reach = np.minimum(np.minimum(self.tones.reach(hz), room), np.where(is_apart, distances / 2, np.inf))
+        room = np.minimum(room, np.where(is_apart, distances / 2, np.inf))
         rivals = (None if apart else claims[i] for i, apart in zip(indices.tolist(), is_apart.tolist(), strict=True))
-        return list(map(Heard, self.tones.read(hz, reach), rivals, strict=True))
+        return list(map(Heard, self.tones.at(hz, room), rivals, strict=True))
 
     def is_contested(self, heard: Heard, *, also_alone: bool = False) -> bool:
         """Whether its rival may have made it. A belt's line never comes alone, nor a harmonic but ``also_alone``."""

@@ -63,9 +63,9 @@ class Tones:
         self.bin_hz = self._rate / length
         self.top_hz = USABLE / 2 * self._rate
 
-    def reach(self, hz: np.ndarray) -> np.ndarray:
-        """How far from its frequency a tone has power."""
-        return SPREAD * self.bin_hz + SMEAR * hz
+    def at(self, hz: np.ndarray, room: np.ndarray | float = math.inf) -> list[Tone]:
+        """Each as far from its frequency as a tone has power, but no further than its ``room``, in Hz."""
+        return self.read(hz, np.minimum(SPREAD * self.bin_hz + SMEAR * hz, room))
 
     def read(self, hz: np.ndarray, reach: np.ndarray) -> list[Tone]:
         """Each is all that lies within its reach. Both are in Hz."""

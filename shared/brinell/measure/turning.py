@@ -30,7 +30,7 @@ def loud_belts(tones: Tones, place: Place, nominal: float) -> dict[str, float]:
             peaks = [(tones.peak(number * hz, NAMEPLATE_ERROR), number) for number in range(1, BELT_HARMONICS + 1)]
             velocity, rate = max(((tone.velocity, tone.hz / n) for tone, n in peaks if tone), default=(0, hz))
             places = rate * np.arange(1, 2 * BELT_HARMONICS + 1)
-            sizes = [tone.velocity for tone in tones.read(places, np.minimum(tones.reach(places), rate / 2))]
+            sizes = [tone.velocity for tone in tones.at(places, rate / 2)]
             first, later = sorted(sizes[:BELT_HARMONICS]), sizes[BELT_HARMONICS + 1 :]
             if velocity and first[1] >= _FAMILY * velocity > max(later):  # A loose part's half orders go on.
                 rates[shaft.name] = rate

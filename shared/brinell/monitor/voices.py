@@ -44,13 +44,14 @@ def witnesses(
     lives: Mapping[str, PointLife], own: str, condition: Condition, voice: Voice | None, time: float, pause: float
 ) -> Iterator[Witness]:
     """The machine's other points that hear the same fault. With no mode in ``condition``, a bearing's of any part."""
-    for point, life in lives.items() if voice else ():
-        for watch in life.watches if point != own else ():
-            is_alike = watch.condition.fault == condition.fault if condition.fault else watch.condition.is_damage
-            if voice and watch.voice and is_alike and _is_same_rate(voice, watch.voice):
-                patience = max(_MISSED * max(pause, watch.voice.pause), _LEAST_SECONDS)
-                if watch.alarm or (abs(time - watch.seen_at) <= patience and not watch.lull):
-                    yield Witness(point, watch, watch.voice)
+    if not voice:
+        return
+    for point, watch in ((point, watch) for point, life in lives.items() if point != own for watch in life.watches):
+        is_alike = watch.condition.fault == condition.fault if condition.fault else watch.condition.is_damage
+        if watch.voice and is_alike and _is_same_rate(voice, watch.voice):
+            patience = max(_MISSED * max(pause, watch.voice.pause), _LEAST_SECONDS)
+            if watch.alarm or (abs(time - watch.seen_at) <= patience and not watch.lull):
+                yield Witness(point, watch, watch.voice)
 
 
 def is_stronger(voice: Voice, other: Voice, margin: float = 1) -> bool:

@@ -93,7 +93,7 @@ def blows_of(wheel: Wheel, jolts: Jolts) -> Blows | None:
     tones = jolts.tones
     if not 2 * RESOLVED * tones.bin_hz <= wheel.hz < tones.top_hz / _HARMONICS[-1]:
         return None
-    heard = tones.read(wheel.hz * _HARMONICS, np.minimum(tones.reach(wheel.hz * _HARMONICS), wheel.hz / 2))
+    heard = tones.at(wheel.hz * _HARMONICS, wheel.hz / 2)
     shares = [tone.acceleration / math.sqrt(2) for tone in heard]
     share = median(shares[3:])
     is_sharp = share >= SHARP * max(shares) and min(shares[:3]) >= SHARP * max(shares[:3])
