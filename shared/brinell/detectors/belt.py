@@ -16,9 +16,11 @@ def detect(measured: Measurements, place: Place) -> Detection:
         return Detection()
     gauge, sources = Gauge(measured, place), measured.sources
     if not sources:
-        return _unchecked("A belt can be checked only at a known, steady speed.")
+        return BELT.declines("A belt can be checked only at a known, steady speed.")
     found = [_of_one(gauge, sources, belt) for belt in sources.of_kind("belt")]
-    found += [_unchecked(f"The belt to {shaft.name} needs its length_mm.") for shaft in belted if not shaft.belt_order]
+    found += [
+        BELT.declines(f"The belt to {shaft.name} needs its length_mm.") for shaft in belted if not shaft.belt_order
+    ]
     return join(found)
 
 
@@ -27,10 +29,10 @@ BELT = Detector("belt", ("belt",), detect)
 
 def _of_one(gauge: Gauge, sources: Sources, belt: Source) -> Detection:
     if belt.hz < FEWEST_TURNS * sources.tones.bin_hz:
-        return _unchecked(f"The belt to {belt.shaft} takes a recording of {FEWEST_TURNS / belt.hz:.1f} s.")
+        return BELT.declines(f"The belt to {belt.shaft} takes a recording of {FEWEST_TURNS / belt.hz:.1f} s.")
     tones = [line.tone for line in sources.family(belt) if not sources.is_contested(line)]
     if not tones:
-        return _unchecked(f"The lines of the belt to {belt.shaft} cannot be told from the shafts'.")
+        return BELT.declines(f"The lines of the belt to {belt.shaft} cannot be told from the shafts'.")
     levels = {f"{belt.shaft} belt": level_of(tones)}
     detection = Detection(levels=levels, marks=[gauge.mark("belt", belt, tones)])
     if not gauge.can_weigh:
@@ -41,7 +43,3 @@ def _of_one(gauge: Gauge, sources: Sources, belt: Source) -> Detection:
     if weight.is_finding:
         detection.findings.append(gauge.finding("belt", belt, "belt_rate", weight, tones, []))
     return detection
-
-
-def _unchecked(why: str) -> Detection:
-    return Detection(unchecked=[BELT.could_not_check(why)])

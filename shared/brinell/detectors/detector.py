@@ -56,6 +56,10 @@ class Detector:
     def could_not_check(self, why: str) -> Unchecked:
         return Unchecked(check=self.name, why=why, modes=list(self.modes))
 
+    def declines(self, why: str, levels: dict[str, float] | None = None) -> Detection:
+        """Its whole answer where it cannot check. A baseline may still learn its ``levels``."""
+        return Detection(unchecked=[self.could_not_check(why)], levels=levels or {})
+
     def has_checked(self, unchecked: list[Unchecked]) -> bool:
         return all(item.check != self.name for item in unchecked)
 

@@ -29,9 +29,9 @@ def detect(measured: Measurements, place: Place) -> Detection:
     if (sources := measured.sources) and sources.is_resolved(sources.own):
         levels[_SHAFT_TONES] = level_of([line.tone for line in sources.family(sources.own)[:3]])
     if not high:
-        return _unchecked(f"At {rate:g} Hz the sensor does not hear a bearing's hiss.", levels)
+        return LUBRICATION.declines(f"At {rate:g} Hz the sensor does not hear a bearing's hiss.", levels)
     if not usual.keys() >= {LOW_FLOOR, *high}:
-        return _unchecked("Lubrication is judged against a baseline.", levels)
+        return LUBRICATION.declines("Lubrication is judged against a baseline.", levels)
 
     others = {LOW_FLOOR, _SHAFT_TONES} & levels.keys() & usual.keys()
     rest = min(_decibels(levels[name] / usual[name].top) for name in others)
@@ -71,7 +71,3 @@ def _score(floor: float, usual: Usual, rest: float) -> float:
 
 def _decibels(ratio: float) -> float:
     return 20 * math.log10(max(ratio, 1e-9))
-
-
-def _unchecked(why: str, levels: dict[str, float]) -> Detection:
-    return Detection(unchecked=[LUBRICATION.could_not_check(why)], levels=levels)

@@ -1,7 +1,5 @@
 """The detector of a motor's electrical faults: twice the supply frequency, and pole-pass sidebands."""
 
-from dataclasses import replace
-
 from brinell.detectors import doubts
 from brinell.detectors.detector import Detection, Detector
 from brinell.detectors.gauge import OTHER_SHARE, RUNNER_UP, WEIGHTLESS, Gauge, Weight, heaviest, level_of, size_of
@@ -27,14 +25,14 @@ SIDEBAND_LEVEL = 0.12
 def detect(measured: Measurements, place: Place) -> Detection:
     gauge, sources = Gauge(measured, place), measured.sources
     if not sources or not sources.is_resolved(sources.motor):
-        return _unchecked("The motor can be checked only at a known, steady speed, in enough of its turns.")
+        return MOTOR.declines("The motor can be checked only at a known, steady speed, in enough of its turns.")
     pulls = {supply: lines[1] for supply in sources.of_kind("supply") if len(lines := sources.family(supply)) > 1}
     if not pulls:
-        return _unchecked("The sensor does not hear twice the supply frequency.")
+        return MOTOR.declines("The sensor does not hear twice the supply frequency.")
     supply = max(pulls, key=lambda supply: pulls[supply].tone.velocity)
     levels = {"twice the supply": level_of([pulls[supply].tone])}
     if not gauge.can_weigh:
-        return replace(_unchecked("A motor's hum needs the unit, or a baseline."), levels=levels)
+        return MOTOR.declines("A motor's hum needs the unit, or a baseline.", levels)
     signs = [_twice_the_supply(gauge, sources, supply, pulls[supply], levels), _of_an_unknown_drive(gauge, sources)]
     signs += [_pole_pass(gauge, sources, own) for own in pulls]
     weight, finding = max(filter(None, signs), key=_precedence)
@@ -124,7 +122,3 @@ def _pole_pass(gauge: Gauge, sources: Sources, supply: Source) -> _Sign | None:
     weight, pull = Weight.of(score), supply._replace(hz=2 * supply.hz)
     found = gauge.finding("electrical", pull, "pole_pass", weight, sidebands, []) if weight.is_finding else None
     return weight, found
-
-
-def _unchecked(why: str) -> Detection:
-    return Detection(unchecked=[MOTOR.could_not_check(why)])

@@ -72,11 +72,10 @@ def advice(diagnosis: Diagnosis) -> str:
         said = []
     else:
         said = [_for_its_state(diagnosis)]
-    has_cause = any(mode(fault).is_velocity for fault in diagnosis.faults)
     for concern in diagnosis.concerns:
         if concern.about == "change" and findings:
             said += [advice_on(concern)] * is_above(concern.level, findings[0].level)
-        elif concern.about != "velocity" or not has_cause:
+        elif concern.about != "velocity" or not diagnosis.is_shaken:
             said.append(advice_on(concern))
     return " ".join(dict.fromkeys(filter(None, said)))
 

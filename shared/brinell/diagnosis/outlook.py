@@ -5,7 +5,6 @@ from datetime import datetime, timedelta
 from brinell.diagnosis.schema import Diagnosis
 from brinell.diagnosis.signs import sentence_case, subject
 from brinell.findings import Trouble
-from brinell.modes import mode
 
 _HOURS_UNTIL, _DAYS_UNTIL = timedelta(days=2), timedelta(days=60)
 
@@ -15,7 +14,7 @@ def outlooks(found: Diagnosis) -> list[str]:
     named: list[tuple[str, Trouble]] = [
         (subject(finding.mode, finding.component), finding) for finding in found.findings
     ]
-    accounted_for = ["change"] * bool(found.findings) + ["velocity"] * any(mode(f).is_velocity for f in found.faults)
+    accounted_for = ["change"] * bool(found.findings) + ["velocity"] * found.is_shaken
     named += [(concern.about, concern) for concern in found.concerns if concern.about not in accounted_for]
     return [
         f"{sentence_case(name)}: {said[0].lower()}{said[1:]}"

@@ -5,9 +5,10 @@ from typing import Literal
 from pydantic import AwareDatetime, BaseModel, ConfigDict
 
 from brinell.findings import LEVELS, Concern, Finding, Level, Mark, Topic, Unchecked, highest
+from brinell.machine.bearing import PARTS
 from brinell.machine.place import Direction
 from brinell.machine.zones import Zone
-from brinell.modes import VANE_PASS, ModeName
+from brinell.modes import VANE_PASS, ModeName, mode
 
 State = Literal["normal", "fault", "suspect", "unfamiliar", "inconclusive", "stopped", "bad_signal"]
 WORST_FIRST: tuple[State, ...] = ("fault", "suspect", "unfamiliar", "bad_signal", "inconclusive", "normal", "stopped")
@@ -111,6 +112,16 @@ class Diagnosis(_Finite):
         sized = [(finding.mode, finding.size or 0) for finding in self.findings]
         sized += [(mark.name, mark.velocity or 0) for mark in self.marks if mark.name == VANE_PASS]
         return {name: size for name, size in sorted(sized, key=lambda item: item[1]) if size}
+
+    @property
+    def is_damaged(self) -> bool:
+        """A fault of a bearing's part is clear."""
+        return any(fault in PARTS for fault in self.faults)
+
+    @property
+    def is_shaken(self) -> bool:
+        """A fault is clear that accounts for a high velocity."""
+        return any(mode(fault).is_velocity for fault in self.faults)
 
     @property
     def is_judged(self) -> bool:

@@ -161,7 +161,7 @@ def is_explained(diagnosis: Diagnosis) -> bool:
 def _on_change(diagnosis: Diagnosis) -> Testimony:
     # Being new to a model does not count: that says more about the model than about the machine.
     change = diagnosis.concern("change")
-    if any(fault in PARTS for fault in diagnosis.faults):
+    if diagnosis.is_damaged:
         return highest("plan", change.level) if change else "plan"
     if change and not (change.level == "watch" and _has_only_fallen(diagnosis)):
         return change.level

@@ -4,8 +4,6 @@ from brinell.detectors.bearing.detect import BEARING
 from brinell.diagnosis.concerns import VIOLENT_WEIGHT
 from brinell.diagnosis.schema import Diagnosis
 from brinell.findings import Finding
-from brinell.machine.bearing import PARTS
-from brinell.modes import mode
 from brinell.monitor.conditions import Condition
 from brinell.monitor.track import Peak, scale_of
 
@@ -21,11 +19,11 @@ SAME_SPEED = 0.1
 
 def faded(condition: Condition, peak: Peak | None, found: Diagnosis) -> Finding | None:
     """The finding that stands in for a ``condition`` that has lasted, if its lines have faded."""
-    if not condition.is_damage or not condition.fault or any(fault in PARTS for fault in found.faults):
+    if not condition.is_damage or not condition.fault or found.is_damaged:
         return None
     change = found.concern("change")
-    is_shaken = any(mode(fault).is_velocity for fault in found.faults)  # Then that may be all that is loud.
-    is_loud = not is_shaken and ((change and change.level == "act") or (peak and _has_sunk(peak, found)))
+    # Where another fault shakes the machine, that may be all that is loud.
+    is_loud = not found.is_shaken and ((change and change.level == "act") or (peak and _has_sunk(peak, found)))
     if not is_loud and not is_hissing(found):
         return None
     return Finding(

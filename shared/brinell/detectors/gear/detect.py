@@ -35,7 +35,7 @@ def detect(measured: Measurements, place: Place) -> Detection:
         return Detection()
     gauge, sources = Gauge(measured, place), measured.sources
     if not sources:
-        return Detection(unchecked=[GEAR.could_not_check("Gears can be checked only at a known, steady speed.")])
+        return GEAR.declines("Gears can be checked only at a known, steady speed.")
     wheels = [_Examined(gauge, sources, wheel) for wheel in _wheels(place, sources)]
     findings = [wheel.finding(rivals) for wheel, rivals in _leading([own for own in wheels if own.weight.is_finding])]
     meshes = [(mesh, [line.tone for line in sources.family(mesh)]) for mesh in sources.of_kind("mesh")]

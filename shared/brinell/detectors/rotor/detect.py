@@ -36,9 +36,9 @@ _GROUPS_OF = {"imbalance": ("1X",), "misalignment": ("2X", "3X"), "looseness": (
 def detect(measured: Measurements, place: Place) -> Detection:
     gauge, sources = Gauge(measured, place), measured.sources
     if not sources:
-        return Detection(unchecked=[ROTOR.could_not_check("The rotor can be checked only at a known, steady speed.")])
+        return ROTOR.declines("The rotor can be checked only at a known, steady speed.")
     if not sources.is_resolved(sources.own):
-        return Detection(unchecked=[ROTOR.could_not_check("The recording does not resolve the shaft's orders.")])
+        return ROTOR.declines("The recording does not resolve the shaft's orders.")
     rotors = (_Rotor(gauge, sources, shaft) for shaft in sources.of_kind("shaft") if sources.is_resolved(shaft))
     detection = join(rotor.detection() for rotor in rotors)
     detection.levels[OVERALL] = measured.velocity
