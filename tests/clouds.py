@@ -49,7 +49,7 @@ class Cloud(ExitStack):
         self.close()
         self.service = open_service(settings)
         self.callback(self.service.db.engine.dispose)
-        with patch("brinell_cloud.app.start_housekeeping", lambda *_: []):
+        with patch.multiple("brinell_cloud.app", start_housekeeping=lambda *_: [], warm_up=lambda **_: None):
             client = TestClient(create_app(self.service), client=("127.0.0.1", 1), follow_redirects=False)
             self.client = self.enter_context(client)
 
