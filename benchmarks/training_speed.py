@@ -4,6 +4,7 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from itertools import starmap
 from pathlib import Path
 
 import numpy as np
@@ -46,6 +47,20 @@ def search() -> None:
     )
 
 
+def overlap() -> None:
+    """Classes that can hardly be told apart are the slowest to solve."""
+
+    def row(classes: int, windows: int) -> list[object]:
+        rng, labels = np.random.default_rng(0), np.arange(windows) % classes
+        x = rng.random((windows, 20)) + 0.05 * rng.standard_normal((classes, 20))[labels]
+        began = time.perf_counter()
+        svm = GndoMpaSvm().fit(x, labels, rng.integers(0, 6, windows))
+        return [classes, f"{windows:,}", f"{100 * svm.right_.mean():.0f}", f"{time.perf_counter() - began:.1f}"]
+
+    sizes = ((2, 1500), (2, 12_000), (5, 6000))
+    table(["Classes that overlap", "Windows", "Right, %", "Search and final fit, s"], starmap(row, sizes))
+
+
 def growth() -> None:
     """Copies differ by a little noise, so that no cached feature serves twice."""
 
@@ -67,4 +82,4 @@ def growth() -> None:
 
 
 if __name__ == "__main__":
-    run(search, growth)
+    run(search, overlap, growth)

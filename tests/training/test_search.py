@@ -3,6 +3,7 @@ import pytest
 from sklearn.base import clone
 from sklearn.datasets import make_classification
 from sklearn.metrics import log_loss
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, minmax_scale
 from sklearn.svm import SVC
@@ -40,19 +41,37 @@ def test_the_search_solver_answers_as_libsvm(classes, c, sigma, kernel):
     """C is large enough to leave a support vector free. Below that, the best bias is not unique."""
     x, y = table(classes)
     scorer = FoldScorer(x, np.ones(8, int), y, np.arange(300) % 3)
-    for fold in scorer.folds:
-        train, test = np.split(fold.rows, [fold.edges[-1]])
-        svc = SVC(C=c, gamma=sigma, kernel=kernel, class_weight="balanced")
-        expected = svc.fit(scorer.features[train], scorer.labels[train]).predict(scorer.features[test])
-        assert np.mean(scorer.predict(Candidate((True,) * 8, c, sigma, kernel), fold)[0] == expected) >= 0.98
+    svc = SVC(C=c, gamma=sigma, kernel=kernel, class_weight="balanced")
+    expected = cross_val_predict(svc, scorer.features, scorer.labels, cv=PredefinedSplit(scorer.folds)) != scorer.labels
+    found = scorer.losses(Candidate((True,) * 8, c, sigma, kernel)) > 0
+    assert expected.any()
+    assert np.sum(found != expected) <= 1 + 0.1 * expected.sum()
+
+
+def test_the_nearest_classes_show_nearly_every_error():
+    rng = np.random.default_rng(0)
+    y = np.arange(1200) % 30
+    scorer = FoldScorer(
+        rng.random((30, 5))[y] + rng.normal(0, 0.12, (1200, 5)), np.ones(5, int), y, np.arange(1200) // 400
+    )
+    answers = cross_val_predict(SVC(C=5, gamma=3), scorer.features, scorer.labels, cv=PredefinedSplit(scorer.folds))
+    assert scorer.error(Candidate((True,) * 5, 5, 3)) == pytest.approx(np.mean(answers != scorer.labels), rel=0.1)
+
+
+def test_an_error_that_was_cut_short_is_not_taken_for_the_whole():
+    x, y = table(5)
+    scorer, candidate = FoldScorer(x, np.ones(8, int), y, np.arange(300) % 3), Candidate((True,) * 8, 1, 1)
+    assert (
+        0.01 < scorer.error(candidate, 0.01) < scorer.error(candidate) == pytest.approx(scorer.losses(candidate).sum())
+    )
 
 
 def test_gndo_drops_noise():
-    rng = np.random.default_rng(0)
-    x = rng.random((300, 10))
-    support = GndoSelector(12, 12).fit(x, x[:, 2] > x[:, 7]).get_support()
-    assert support[[2, 7]].all()
-    assert support.sum() <= 4
+    x = np.random.default_rng(0).random((300, 10))
+    in_a_ring = np.hypot(x[:, 2] - 0.5, x[:, 7] - 0.5) < 0.4
+    support = np.array([GndoSelector(12, 12, seed).fit(x, in_a_ring).get_support() for seed in range(5)])
+    assert support[:, [2, 7]].all()
+    assert np.median(support.sum(axis=1)) <= 4
 
 
 def test_confidence_is_the_share_that_is_right():

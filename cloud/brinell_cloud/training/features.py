@@ -93,7 +93,7 @@ class FeatureCache:
 
 
 def thin(labels: np.ndarray, folds: np.ndarray, limit: int) -> np.ndarray:
-    """About ``limit`` evenly spaced rows from each class in each fold, leaving out most from the largest."""
+    """About ``limit`` evenly spaced rows, sorted by class. Of the classes in each fold, the largest lose most."""
     cells = [
         np.flatnonzero((labels == label) & (folds == fold)) for label, fold in np.unique([labels, folds], axis=1).T
     ]

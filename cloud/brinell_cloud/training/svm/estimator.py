@@ -1,6 +1,8 @@
 """The SVM with its searches, as one scikit-learn estimator."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -8,6 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.svm import SVC
 
 from brinell_cloud.training.optimisers import Budget
+from brinell_cloud.training.optimisers.search import cores
 from brinell_cloud.training.settings import Progress, reporter, silent
 from brinell_cloud.training.svm.export import pair_tables
 from brinell_cloud.training.svm.folds import Candidate, FoldScorer
@@ -47,11 +50,11 @@ class GndoMpaSvm(ClassifierMixin, BaseEstimator):
         )
         self.best_ = best = self._search(scorer, progress)
         self.columns_ = np.repeat(best.mask, sizes)
-        self.svc_ = SVC(
-            C=best.c, gamma=best.sigma, kernel=best.kernel, class_weight="balanced", decision_function_shape="ovo"
-        )
-        self.svc_.fit(x[:, self.columns_], labels)
-        self.margins_, self.right_ = map(np.concatenate, zip(*scorer.out_of_fold(best), strict=True))
+        with ThreadPoolExecutor(cores()) as pool:
+            final = pool.submit(_fitted, best, x[:, self.columns_], labels)
+            checks = pool.map(partial(_out_of_fold, best, scorer), np.unique(scorer.folds))
+            self.margins_, self.right_ = map(np.concatenate, zip(*checks, strict=True))
+        self.svc_ = final.result()
         return self
 
     def predict(self, x: np.ndarray) -> np.ndarray:
@@ -59,11 +62,7 @@ class GndoMpaSvm(ClassifierMixin, BaseEstimator):
 
     def answer(self, kept: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """From the kept columns alone: each row's label index, and that label's smallest pairwise margin."""
-        labels, decisions = self.svc_.predict(kept), self.svc_.decision_function(kept)
-        if decisions.ndim == 1:
-            return labels, np.abs(decisions)
-        columns, signs = pair_tables(len(self.classes_))
-        return labels, (np.take_along_axis(decisions, columns[labels], axis=1) * signs[labels]).min(axis=1)
+        return _answer(self.svc_, kept)
 
     def _search(self, scorer: FoldScorer, progress: Progress) -> Candidate:
         rng = np.random.default_rng(self.random_state)
@@ -77,3 +76,23 @@ class GndoMpaSvm(ClassifierMixin, BaseEstimator):
             if not self.families or clearly_better(scorer, found, best):
                 best = found
         return best
+
+
+def _fitted(candidate: Candidate, kept: np.ndarray, labels: np.ndarray) -> SVC:
+    settings = {"C": candidate.c, "gamma": candidate.sigma, "kernel": candidate.kernel}
+    return SVC(**settings, class_weight="balanced", decision_function_shape="ovo").fit(kept, labels)
+
+
+def _answer(svc: SVC, kept: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    labels, decisions = svc.predict(kept), svc.decision_function(kept)
+    if decisions.ndim == 1:
+        return labels, np.abs(decisions)
+    columns, signs = pair_tables(len(svc.classes_))
+    return labels, (np.take_along_axis(decisions, columns[labels], axis=1) * signs[labels]).min(axis=1)
+
+
+def _out_of_fold(candidate: Candidate, scorer: FoldScorer, fold: int) -> tuple[np.ndarray, np.ndarray]:
+    """The winners' margins on one fold, and whether they were right. Confidence rests on these, so they are exact."""
+    kept, is_held = scorer.features[:, np.repeat(candidate.mask, scorer.sizes)], scorer.folds == fold
+    labels, margins = _answer(_fitted(candidate, kept[~is_held], scorer.labels[~is_held]), kept[is_held])
+    return margins, labels == scorer.labels[is_held]

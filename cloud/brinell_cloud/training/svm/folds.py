@@ -1,18 +1,23 @@
 """Cross-validated cost of an SVM candidate (feature mask, C, sigma, kernel) on folds of the training data."""
 
 import math
-import threading
-from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from brinell_cloud.training.features import thin
-from brinell_cloud.training.svm.solver import pairwise_decisions, tally
+from brinell_cloud.training.svm.solver import Rows, held_out_losses
 
 # A search sees at most this many windows, so its time and memory stop growing. The final fit sees them all.
 MAX_SEARCH_ROWS = 1500
+# Of each of up to three classes. With more, each has fewer, down to the second number, so that the work stays the same.
+_MOST_OF_A_CLASS, _LEAST_OF_A_CLASS = 240, 48
+# A search holds each class against this many others, the nearest. Those farther off are hardly ever mistaken for it.
+RIVALS = 6
+_ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
@@ -21,15 +26,6 @@ class Candidate:
     c: float
     sigma: float
     kernel: Literal["rbf", "linear"] = "rbf"
-
-
-@dataclass(frozen=True)
-class Fold:
-    rows: np.ndarray
-    """The training rows, sorted by class, then the held-out rows."""
-    edges: np.ndarray
-    balance: np.ndarray
-    """Weight of each class, as scikit-learn's "balanced"."""
 
 
 class FoldScorer:
@@ -43,68 +39,55 @@ class FoldScorer:
         A window that is right by a margin of 0 costs ``margin_weight`` of an error, which ranks
         candidates that all make no error.
         """
-        chosen = thin(labels, folds, MAX_SEARCH_ROWS)
-        self.labels, folds = labels[chosen], folds[chosen]
+        classes = int(labels.max()) + 1
+        chosen = thin(labels, folds, _search_rows(classes))
+        self.labels, self.folds = labels[chosen], np.unique(folds[chosen], return_inverse=True)[1]
         self.features = (features[chosen] - features[chosen].mean(axis=0)).astype(np.float32)
         self.sizes = sizes
-        self._margin_weight = margin_weight
-        self._classes = int(labels.max()) + 1
-        self._row_weights = 1 / (self._classes * np.bincount(self.labels)[self.labels])
-        self.folds = [self._fold(folds == fold) for fold in np.unique(folds)]
-        self._losses: dict[Candidate, list[float]] = {}
-        self._scratch = threading.local()
+        counts = np.bincount(self.labels)
+        trained = np.array([np.bincount(self.labels[self.folds != fold]) for fold in np.unique(self.folds)])
+        self._rows = Rows(
+            edges=np.r_[0, counts.cumsum()],
+            folds=self.folds,
+            costs=1 / (classes * counts[self.labels]),
+            balance=trained.mean(axis=1, keepdims=True) / trained,
+            narrow_share=float(margin_weight),
+        )
+        self._centres = np.add.reduceat(self.features, self._rows.edges[:-1]) / counts[:, None]
+        self._problem = lru_cache(maxsize=1)(self._problem_of)  # Tuning keeps to one mask.
+        self._errors: dict[Candidate, float] = {}
+        self._at_least: dict[Candidate, float] = {}
 
     def error(self, candidate: Candidate, limit: float = math.inf) -> float:
-        """The mean error per class. It stops at the first fold that takes it past ``limit``."""
-        return round(sum(self.fold_losses(candidate, limit)), 9)
+        """The mean error per class. Once that is past ``limit``, it is only a lower bound."""
+        if candidate in self._errors:
+            return self._errors[candidate]
+        if (known := self._at_least.get(candidate, 0.0)) > limit + _ROUNDING:
+            return known
+        error = round(float(self.losses(candidate, limit + 2 * _ROUNDING).sum()), 9)
+        (self._at_least if error > limit + _ROUNDING else self._errors)[candidate] = error
+        return error
 
-    def fold_losses(self, candidate: Candidate, limit: float = math.inf) -> list[float]:
-        known, losses = self._losses.get(candidate, []), []
-        for number, fold in enumerate(self.folds):
-            losses.append(known[number] if number < len(known) else self._loss(candidate, fold))
-            if sum(losses) > limit + 1e-9:
-                break
-        self._losses[candidate] = max(known, losses, key=len)
-        return losses
+    def fold_losses(self, candidate: Candidate) -> np.ndarray:
+        return np.bincount(self.folds, self.losses(candidate))
 
-    def out_of_fold(self, candidate: Candidate) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """For each fold: the winners' margins, and whether they were right."""
-        for fold in self.folds:
-            winners, margins = self.predict(candidate, fold)
-            yield margins, winners == self.labels[fold.rows[fold.edges[-1] :]]
+    def losses(self, candidate: Candidate, limit: float = math.inf) -> np.ndarray:
+        """Each row's part of the error."""
+        sigma = candidate.sigma if candidate.kernel == "rbf" else 0
+        return held_out_losses(self._rows, *self._problem(candidate.mask), float(candidate.c), float(sigma), limit)
 
-    def predict(self, candidate: Candidate, fold: Fold) -> tuple[np.ndarray, np.ndarray]:
-        """The winner of each held-out row, and its smallest pairwise margin."""
-        kernel = self._kernel(candidate, fold)
-        decisions = pairwise_decisions(kernel, kernel.diagonal().copy(), fold.edges, candidate.c * fold.balance)
-        winners, margins = tally(decisions, self._classes)
-        return winners, margins[winners, np.arange(len(winners))]
+    def _problem_of(self, mask: tuple[bool, ...]) -> tuple[np.ndarray, np.ndarray]:
+        """The kept columns, and the pairs of rival classes: the nearest first, since they make the errors."""
+        columns = np.repeat(mask, self.sizes)
+        apart = cdist(self._centres[:, columns], self._centres[:, columns])
+        is_near = apart.argsort(kind="stable").argsort() <= RIVALS
+        pairs = np.argwhere(np.triu(is_near | is_near.T, 1))
+        nearest_first = apart[pairs[:, 0], pairs[:, 1]].argsort(kind="stable")
+        return np.ascontiguousarray(self.features[:, columns]), np.ascontiguousarray(pairs[nearest_first])
 
-    def _loss(self, candidate: Candidate, fold: Fold) -> float:
-        rows = fold.rows[fold.edges[-1] :]
-        winners, margins = self.predict(candidate, fold)
-        narrow = self._margin_weight * np.clip(1 - margins, 0, 1) ** 2
-        return float(self._row_weights[rows] @ np.where(winners == self.labels[rows], narrow, 1))
 
-    def _fold(self, held_out: np.ndarray) -> Fold:
-        train = np.flatnonzero(~held_out)
-        counts = np.bincount(self.labels[train], minlength=self._classes)
-        rows = np.r_[train[np.argsort(self.labels[train], kind="stable")], np.flatnonzero(held_out)]
-        return Fold(rows, np.r_[0, counts.cumsum()], counts.mean() / counts)
-
-    def _kernel(self, candidate: Candidate, fold: Fold) -> np.ndarray:
-        """From training rows to all rows, in memory that the thread reuses: fresh pages cost more than the sums."""
-        x = self.features[:, np.repeat(candidate.mask, self.sizes)][fold.rows]
-        trained = fold.edges[-1]
-        if not hasattr(self._scratch, "room"):
-            self._scratch.room = np.empty(len(x) ** 2, np.float32)
-        kernel = self._scratch.room[: trained * len(x)].reshape(trained, -1)
-        if candidate.kernel == "linear":
-            return np.matmul(x[:trained], x.T.copy(), out=kernel)
-        # Two extra columns make the exponent a single matrix product.
-        norms, ones = (x * x).sum(axis=1, keepdims=True), np.ones((len(x), 1), np.float32)
-        left = np.hstack([2 * x, -norms, -ones])[:trained] * np.float32(candidate.sigma)
-        np.matmul(left, np.hstack([x, ones, norms]).T, out=kernel)
-        if 4 * norms.max() * candidate.sigma > 30:  # The floor keeps slow subnormal numbers out.
-            np.clip(kernel, -30, 0, out=kernel)
-        return np.exp(kernel, out=kernel)
+def _search_rows(classes: int) -> int:
+    """A pair's work grows with the square of its rows."""
+    pairs = classes * min(classes - 1, RIVALS) / 2
+    each = np.clip(_MOST_OF_A_CLASS * math.sqrt(3 / pairs), _LEAST_OF_A_CLASS, _MOST_OF_A_CLASS)
+    return min(MAX_SEARCH_ROWS, int(classes * each))

@@ -16,6 +16,8 @@ _DECADES, _STEPS = 4, 100
 _MAX_LINEAR_C = 10.0
 # In error per class. Less than this is a few windows, or only wider margins.
 _LEAST_GAIN = 0.005
+# Times the least error. The folds cannot tell such candidates apart.
+_ABOUT_AS_GOOD = 1.1
 
 
 def tune(
@@ -67,20 +69,24 @@ def mask_cost(scorer: FoldScorer, candidate: Candidate, limit: float = np.inf) -
 
 
 def plain_start(scorer: FoldScorer, masks: Sequence[tuple[bool, ...]]) -> Candidate:
-    """The best of a few masks with untuned kernels. So few choices cannot overfit the folds."""
+    """The simplest of a few untuned candidates that is about as good as any. So few can hardly overfit the folds.
+
+    A large C comes before a small one. No fold can show the worth of a specimen that is the only one of its sort,
+    and a small C would ignore it.
+    """
     candidates = []
-    for mask in masks:
+    for mask in sorted(masks, key=lambda mask: scorer.sizes[np.array(mask)].sum()):
         variance = scorer.features[:, np.repeat(mask, scorer.sizes)].var(axis=0).sum() + 1e-9
+        candidates += [Candidate(mask, c, 1.0, "linear") for c in (_MAX_LINEAR_C, 1.0, 0.1)]
         candidates.append(Candidate(mask, 10.0, float(np.clip(0.5 / variance, 0.01, 100))))
-        candidates += [Candidate(mask, c, 1.0, "linear") for c in (0.1, 1.0)]
-    best = candidates[0]
+    least = np.inf
     for candidate in candidates:
-        if mask_cost(scorer, candidate, mask_cost(scorer, best)) < mask_cost(scorer, best):
-            best = candidate
-    return best
+        least = min(least, scorer.error(candidate, least))
+    enough = _ABOUT_AS_GOOD * least + _LEAST_GAIN
+    return next(candidate for candidate in candidates if scorer.error(candidate, enough) <= enough)
 
 
 def clearly_better(scorer: FoldScorer, searched: Candidate, plain: Candidate) -> bool:
     """Whether the gain holds from fold to fold. With few specimens, the best of 400 masks is mostly luck."""
-    gains = np.subtract(scorer.fold_losses(plain), scorer.fold_losses(searched))
+    gains = scorer.fold_losses(plain) - scorer.fold_losses(searched)
     return bool(gains.sum() > _LEAST_GAIN and gains.mean() > 2 * gains.std(ddof=1) / np.sqrt(len(gains)))

@@ -1,43 +1,98 @@
-"""A one-against-one SVM on a ready kernel matrix, for the thousands of fits that a search needs.
+"""Cross-validation of a one-against-one SVM, for the thousands of candidates that a search scores.
 
-It solves LIBSVM's problem by the same method (SMO with second-order working sets; Fan, Chen and Lin,
-2005), but all pairs of classes share one float32 matrix and every inner loop vectorises.
+It solves LIBSVM's problem by the same method (SMO with second-order working sets; Fan, Chen and Lin, 2005), in single
+precision and with loops that vectorise. One kernel matrix for each pair of classes serves all folds: held-out rows are
+barred from the solution, and the solver's own bookkeeping then gives their decision values.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
 from brinell.dsp.jit import jit
 
-TOLERANCE = 1e-3
+# In margins. LIBSVM goes on to 0.001, which takes several times as long and changes hardly an answer.
+TOLERANCE = 0.03
+# Classes that overlap under a large C never get there. Their answers have settled long before.
+_STEPS_PER_ROW = 6
 _BARRED = np.float32(1e30)
+_LANES = 16
+
+
+class Rows(NamedTuple):
+    """What is cross-validated, sorted by class."""
+
+    edges: np.ndarray
+    """Class ``c`` has rows ``edges[c]:edges[c + 1]``."""
+    folds: np.ndarray
+    costs: np.ndarray
+    """Of getting each row wrong."""
+    balance: np.ndarray
+    """``(folds, classes)``: each class's weight while that fold is held out."""
+    narrow_share: float
+    """A row that is right by a margin of 0 costs this share of an error."""
 
 
 @jit
-def pairwise_decisions(kernel: np.ndarray, diagonal: np.ndarray, edges: np.ndarray, caps: np.ndarray) -> np.ndarray:
-    """``(pairs, test rows)`` decision values, in LIBSVM's order and sign.
+def held_out_losses(rows: Rows, x: np.ndarray, pairs: np.ndarray, c: float, sigma: float, limit: float) -> np.ndarray:
+    """What each row costs while it is held out; it is wrong if its class loses any of these ``pairs``.
 
-    ``kernel`` is ``(train, train + test)``, training rows sorted by class; class ``c`` has rows
-    ``edges[c]:edges[c + 1]`` and penalty ``caps[c]``.
+    A ``sigma`` of 0 is the linear kernel. It stops as soon as the sum has passed ``limit``.
     """
-    classes, trained = len(caps), len(kernel)
-    tested = kernel.shape[1] - trained
-    decisions = np.empty((classes * (classes - 1) // 2, tested), np.float32)
-    widest = (2 * np.diff(edges).max() + 15) // 16 * 16
-    room = np.empty(min(widest, trained + 16) ** 2, np.float32)
-    pair = 0
-    for a in range(classes):
-        for b in range(a + 1, classes):
-            rows = np.concatenate((np.arange(edges[a], edges[a + 1]), np.arange(edges[b], edges[b + 1])))
-            weights, bias = _solve(kernel, diagonal, rows, edges[a + 1] - edges[a], caps[a], caps[b], room)
-            decision = decisions[pair]
-            decision[:] = bias
-            for i in range(len(rows)):
-                if weights[i] != 0:
-                    weight, similarities = weights[i], kernel[rows[i], trained:]
-                    for t in range(tested):
-                        decision[t] += weight * similarities[t]
-            pair += 1
-    return decisions
+    losses, total = np.zeros(len(x)), 0.0
+    widest = _padded(min(2 * np.diff(rows.edges).max(), len(x)))
+    room, work = np.empty(widest * widest, np.float32), np.empty((5, widest), np.float32)
+    for a, b in pairs:
+        own = np.concatenate((np.arange(rows.edges[a], rows.edges[a + 1]), np.arange(rows.edges[b], rows.edges[b + 1])))
+        positives, folds = rows.edges[a + 1] - rows.edges[a], rows.folds[own]
+        kernel = _kernel(x, own, np.float32(sigma), room)
+        for fold in range(len(rows.balance)):
+            caps = np.float32(c * rows.balance[fold, a]), np.float32(c * rows.balance[fold, b])
+            margins = _solve(kernel, folds, fold, positives, caps, work)
+            for t in range(len(own)):
+                if folds[t] == fold and margins[t] < 1:
+                    share = rows.narrow_share * (1 - margins[t]) ** 2 if margins[t] > 0 else 1.0
+                    more = max(share * rows.costs[own[t]] - losses[own[t]], 0.0)
+                    losses[own[t]] += more
+                    total += more
+            if total > limit:
+                return losses
+    return losses
+
+
+@jit
+def _padded(count: int) -> int:
+    return (count + _LANES - 1) // _LANES * _LANES
+
+
+@jit
+def _kernel(x: np.ndarray, own: np.ndarray, sigma: np.float32, room: np.ndarray) -> np.ndarray:
+    """Among the ``own`` rows, padded, in ``room``."""
+    size = _padded(len(own))
+    chosen = np.zeros((size, x.shape[1]), np.float32)
+    for t in range(len(own)):
+        for column in range(x.shape[1]):
+            chosen[t, column] = x[own[t], column]
+    kernel = np.dot(chosen, chosen.T, room[: size * size].reshape(size, size))
+    if sigma:
+        norms = np.diag(kernel)
+        for i in range(len(own)):
+            row, norm = kernel[i], norms[i]
+            for t in range(size):
+                row[t] = _decay(sigma * (norm + norms[t] - np.float32(2) * row[t]))
+    return kernel
+
+
+@jit
+def _decay(value: np.float32) -> np.float32:
+    """``exp(-value)`` to five digits. The library's is not vectorised, and slows down on subnormal results."""
+    halvings = min(max(value, np.float32(0)), np.float32(30)) * np.float32(1 / np.log(2))
+    whole = np.int32(halvings)
+    part = halvings - np.float32(whole)
+    # A polynomial for 2 ** -part on [0, 1], and the bits of 2 ** -whole.
+    rest = np.float32(0.2394760) + part * (np.float32(-0.0532310) + part * np.float32(0.0068408))
+    fraction = np.float32(1) + part * (np.float32(-0.6930858) + part * rest)
+    return fraction * np.int32((127 - whole) << 23).view(np.float32)
 
 
 @jit
@@ -50,94 +105,57 @@ def _key(value: np.float32, index: int, index_bits: np.int32) -> np.int32:
 @jit
 def _solve(
     kernel: np.ndarray,
-    diagonal: np.ndarray,
-    rows: np.ndarray,
+    folds: np.ndarray,
+    fold: int,
     positives: int,
-    cap_a: float,
-    cap_b: float,
-    room: np.ndarray,
-) -> tuple[np.ndarray, float]:
-    """Signed dual weights and bias for one pair of classes. ``errors`` is target minus unbiased output."""
-    n = len(rows)
-    size = (n + 15) // 16 * 16  # Padding is barred from both directions.
-    index_bits = np.int32(15)
+    caps: tuple[np.float32, np.float32],
+    work: np.ndarray,
+) -> np.ndarray:
+    """Each row's margin in favour of its own class, under the SVM of the rows that are not in ``fold``.
+
+    ``weights`` are the signed dual ones, and ``errors`` are target minus unbiased output.
+    """
+    n, size = len(folds), len(kernel)
+    index_bits = np.int32(_LANES - 1)
     while index_bits < size:
         index_bits = np.int32(2 * index_bits + 1)
-    weights, errors, own, no_rise, no_fall = np.zeros((5, size), np.float32)
-    errors[:positives], errors[positives:n] = 1, -1
-    no_rise[positives:] = no_fall[:positives] = no_fall[n:] = _BARRED
-    for t in range(n):
-        own[t] = diagonal[rows[t]]
-    gram, gathered = room[: size * size].reshape(size, size), np.zeros(n, np.bool_)
+    weights, errors, own, no_rise, no_fall = work[0], work[1], work[2], work[3], work[4]
+    for t in range(size):
+        is_barred, is_positive = t >= n or folds[t] == fold, t < positives
+        weights[t], errors[t], own[t] = 0, 1 if is_positive else -1, kernel[t, t]
+        no_rise[t] = _BARRED if is_barred or not is_positive else 0
+        no_fall[t] = _BARRED if is_barred or is_positive else 0
 
-    i = j = np.int32(0)
-    for _ in range(1000 + 50 * n):
+    i = j = partner = np.int32(0)
+    step = np.float32(0)
+    for _ in range(_STEPS_PER_ROW * size):
         top = bottom = np.int32(-(2**31))
         for t in range(size):
-            top = max(top, _key(errors[t] - no_rise[t], t, index_bits))
-            bottom = max(bottom, _key(-errors[t] - no_fall[t], t, index_bits))
+            error = errors[t] - step * (kernel[i, t] - kernel[partner, t])
+            errors[t] = error
+            top = max(top, _key(error - no_rise[t], t, index_bits))
+            bottom = max(bottom, _key(-error - no_fall[t], t, index_bits))
         i, j = top & index_bits, bottom & index_bits
         if errors[i] - no_rise[i] - errors[j] - no_fall[j] < TOLERANCE:
             break
-        if not gathered[i]:
-            _gather(gram, gathered, kernel, rows, positives, i)
         best, highest, own_i = np.int32(0), errors[i], own[i]
         for t in range(size):
             gap = max(highest - errors[t] - no_fall[t], np.float32(0))
-            curvature = max(own_i + own[t] - np.float32(2) * gram[i, t], np.float32(1e-7))
+            curvature = max(own_i + own[t] - np.float32(2) * kernel[i, t], np.float32(1e-7))
             best = max(best, _key(gap * gap / curvature, t, index_bits))
         partner = best & index_bits
-        if not gathered[partner]:
-            _gather(gram, gathered, kernel, rows, positives, partner)
 
-        ceiling = np.float32(cap_a if i < positives else 0)
-        floor = np.float32(0 if partner < positives else -cap_b)
+        ceiling = caps[0] if i < positives else np.float32(0)
+        floor = np.float32(0) if partner < positives else -caps[1]
         rise, fall = ceiling - weights[i], weights[partner] - floor
-        curvature = max(own_i + own[partner] - np.float32(2) * gram[i, partner], np.float32(1e-7))
+        curvature = max(own_i + own[partner] - np.float32(2) * kernel[i, partner], np.float32(1e-7))
         step = min((highest - errors[partner]) / curvature, rise, fall)
         weights[i] = ceiling if step == rise else weights[i] + step
         weights[partner] = floor if step == fall else weights[partner] - step
         no_rise[i], no_fall[i] = _BARRED if step == rise else 0, 0
         no_rise[partner], no_fall[partner] = 0, _BARRED if step == fall else 0
-        for t in range(size):
-            errors[t] -= step * (gram[i, t] - gram[partner, t])
-    return weights, (errors[i] + errors[j]) / 2
 
-
-@jit
-def _gather(
-    gram: np.ndarray, gathered: np.ndarray, kernel: np.ndarray, rows: np.ndarray, positives: int, i: np.int32
-) -> None:
-    """Copy a row of the pair's matrix when it is first needed: most rows never are."""
-    row = np.uint64(rows[i])
-    first, second, split = np.uint64(rows[0]), np.uint64(rows[positives]), np.uint64(positives)
-    for t in range(split):
-        gram[i, t] = kernel[row, first + t]
-    for t in range(np.uint64(len(rows) - positives)):
-        gram[i, split + t] = kernel[row, second + t]
-    for t in range(len(rows), len(gram)):
-        gram[i, t] = 0
-    gathered[i] = True
-
-
-@jit
-def tally(decisions: np.ndarray, classes: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each test row's winner by votes, and ``(classes, rows)``: every class's smallest pairwise margin."""
-    rows = decisions.shape[1]
-    votes = np.zeros((classes, rows), np.int32)
-    margins = np.full((classes, rows), np.inf, np.float32)
-    pair = 0
-    for a in range(classes):
-        for b in range(a + 1, classes):
-            for winner, sign in ((a, np.float32(1)), (b, np.float32(-1))):
-                for t in range(rows):
-                    margin = sign * decisions[pair, t]
-                    votes[winner, t] += margin > 0
-                    margins[winner, t] = margin if margin < margins[winner, t] else margins[winner, t]
-            pair += 1
-    winners = np.zeros(rows, np.int64)
-    for t in range(rows):
-        for c in range(classes):
-            if votes[c, t] > votes[winners[t], t]:
-                winners[t] = c
-    return winners, margins
+    bias = (errors[i] + errors[j]) / 2
+    for t in range(n):
+        errors[t] = 1 + (bias - errors[t] if t < positives else errors[t] - bias)
+    return errors
