@@ -1,15 +1,21 @@
-"""Accuracy of the trained methods on CWRU, and what they do with what they were never shown."""
+"""Accuracy of the trained methods, and what they do with what they were never shown."""
 
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
+from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
+from sklearn.tree import DecisionTreeClassifier
+
 import brinell
 from brinell.diagnosis.schema import Diagnosis
 from brinell.files.manifest import read_manifest
+from brinell.measure.screening import screen
 from brinell.models.runtime import Model
 from brinell_cloud.cli.training import user_cache
-from brinell_cloud.training.evaluation import train
+from brinell_cloud.training.evaluation import evaluate, summarise, train
+from brinell_cloud.training.examples import Example, load_examples
 from brinell_cloud.training.settings import TrainingSettings
 from common import DATA, bundle_file, examples, percent, run, scored, table
 
@@ -38,6 +44,34 @@ def splits() -> None:
             yield [name, method, split, percent(found), f"{100 * found['rms_baseline']:.1f}", verdicts]
 
     table(["Task", "Method", "Split", "Windows right, %", "RMS alone, %", "Files right / wrong / undecided"], rows())
+
+
+def plant() -> None:
+    """Where the detectors alone tell nothing."""
+
+    def verdicts(tally: dict[str, int]) -> str:
+        return "{right} / {wrong} / {undecided} | {flagged}".format(**tally)
+
+    def rows() -> Iterator[list[object]]:
+        for folder, split in (("pumps", "specimen"), ("gearbox", "condition")):
+            known = load_examples(DATA / folder / "recordings.csv")
+            for method in ("fusion", "mvmd-svm"):
+                found = summarise(evaluate(known, TrainingSettings(method=method, split=split), user_cache()))
+                yield [f"{folder}, by {split}", method, percent(found), verdicts(found["comparison"]["new"])]
+            yield [folder, "No model", "", verdicts(found["comparison"]["no_model"])]
+            if folder == "pumps":
+                right = _right_by_clipping(known)
+                yield ["pumps, by specimen", "Clipping alone", "", f"{right} / {len(known) - right} / 0 | "]
+
+    table(["Task", "Method", "Windows right, %", "Files right / wrong / undecided", "Healthy flagged"], rows())
+
+
+def _right_by_clipping(known: list[Example]) -> int:
+    """A threshold on one channel's share of clipped samples, both chosen without the specimen that is tested."""
+    shares = [screen(example.recording).whole.moments.at_limits / len(example.recording) for example in known]
+    labels, specimens = [example.label for example in known], [example.specimen for example in known]
+    stump = DecisionTreeClassifier(max_depth=1, random_state=0)
+    return int(np.sum(cross_val_predict(stump, shares, labels, groups=specimens, cv=LeaveOneGroupOut()) == labels))
 
 
 def left_out() -> None:
@@ -81,4 +115,4 @@ def healthy() -> None:
 
 
 if __name__ == "__main__":
-    run(splits, left_out, healthy)
+    run(splits, plant, left_out, healthy)

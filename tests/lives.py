@@ -27,7 +27,8 @@ FAILURE_SIZE, FIRST_SIZE = 3.0, 0.02
 class Point:
     """It keeps every event, each with the number of its recording."""
 
-    def __init__(self, **nameplate):
+    def __init__(self, model=None, **nameplate):
+        self.model = model
         self.place, self.life = Place(nameplate=brinell.Nameplate(**nameplate)), PointLife()
         self.time, self.accepted, self.events, self.count = START, None, [], 0
 
@@ -35,7 +36,9 @@ class Point:
         for _ in range(times):
             self.time += every
             dated = replace(recording, time=datetime.fromtimestamp(self.time, UTC))
-            lives, events, self.last = visited("p", self.life, Visit(dated, self.place, accepted=self.accepted))
+            lives, events, self.last = visited(
+                "p", self.life, Visit(dated, self.place, model=self.model, accepted=self.accepted)
+            )
             self.life = lives["p"]
             self.events += [(self.count, event) for event in events]
             self.count += 1

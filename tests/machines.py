@@ -90,7 +90,9 @@ def examples(labels=LABELS, takes=3, seconds=2):
 
 @cache
 def bundle(method="mvmd-svm", labels=LABELS):
-    settings = TrainingSettings(method=method, options=OPTIONS[method], windows_per_file=10)
+    settings = TrainingSettings(
+        method=method, options=OPTIONS[method], windows_per_file=4 if method == "fmd-dbn" else 10
+    )
     with tempfile.TemporaryDirectory() as folder, patch.dict(_BUDGETS, quick=(Budget(4, 1), *_BUDGETS["quick"][1:])):
         return train(examples(labels), settings, "default", FeatureCache(Path(folder)))
 

@@ -123,6 +123,8 @@ class Finding(Lines, Trouble):
     """Which of its mode's signs it shows."""
     growth: float | None = None
     """As a multiple of the usual, where it rests on that."""
+    label: str | None = None
+    """The model's, where it rests on a model."""
     doubts: list[Doubt] = []
     strongest_at: str | None = None
     """Another point of the machine that hears the same fault best, and has its alarm."""

@@ -16,7 +16,8 @@ ALLOWED = {
         GET /points, GET /points/{point}, GET /readings, GET /readings/trend, GET /alarms, GET /alarms/{alarm},
         GET /recordings, GET /recordings/classes, GET /recordings/export, GET /recordings/{recording},
         GET /recordings/{recording}/samples, GET /training-jobs, GET /training-jobs/{job}, GET /models,
-        GET /models/{model}, GET /models/{model}/versions, GET /models/{model}/versions/{version}""",
+        GET /models/{model}, GET /models/{model}/versions, GET /models/{model}/versions/{version},
+        GET /models/{model}/versions/{version}/points, GET /recordings/suggestions""",
     OPERATORS: """
         POST /machines, PATCH /machines/{machine}, DELETE /machines/{machine}, DELETE /points/{point},
         POST /points, PATCH /points/{point}, POST /points/{point}/capture, POST /points/{point}/repairs,
@@ -25,6 +26,7 @@ ALLOWED = {
         POST /points/{point}/accept, DELETE /points/{point}/accept,
         POST /recordings, POST /recordings/labels, DELETE /recordings/{recording}, POST /training-jobs,
         POST /training-jobs/{job}/cancel, POST /models/{model}/versions, POST /models/{model}/activate,
+        PATCH /recordings/classes, POST /models/{model}/switch-off,
         POST /models/{model}/rollback, PUT /models/{model}/pins/{gateway}, DELETE /models/{model}/pins/{gateway}""",
     "admin": "GET /tokens, POST /tokens, DELETE /tokens/{token}, POST /gateways, DELETE /gateways/{gateway}",
     "gateway": "GET /gateways/self/desired, POST /gateways/self/events, POST /gateways/self/waveforms",

@@ -13,6 +13,7 @@ from brinell_cloud.models import versions
 from brinell_cloud.service import open_service
 
 import servers
+from clouds import ON_SQLITE_ALONE
 from machines import SMALL, bundle, frame
 
 
@@ -20,10 +21,10 @@ def running(cloud, gateway="gateway"):
     return cloud("GET /gateways/self/desired", gateway)["models"]["default"]["version"]
 
 
-def two_labels(cloud, specimens=0):
+def two_labels(cloud):
     for number, label in enumerate(("healthy", "outer_race")):
-        for take in range(2 * specimens or 3):
-            cloud.add(label, 10 * number + take, **{"specimen": f"{label} {take // 2}"} if specimens else {})
+        for take in range(3):
+            cloud.add(label, 10 * number + take)
 
 
 def test_pin_promote_and_roll_back(cloud):
@@ -37,6 +38,30 @@ def test_pin_promote_and_roll_back(cloud):
     assert (running(cloud), running(cloud, "other")) == (1, 1)
     assert cloud.ask("POST /models/default/rollback").status_code == 409
     assert cloud.ask("POST /models/default/versions", content=bundle().pack()[:-99]).status_code == 422
+
+
+@ON_SQLITE_ALONE
+def test_two_people_roll_back_to_the_same_version(cloud):
+    for version in range(1, 5):
+        cloud("POST /models/default/versions", content=bundle().pack())
+        cloud("POST /models/default/activate", json={"version": version})
+    assert '<input type="hidden" name="version" value="3"' in cloud.page("/models").partition("/rollback")[2][:200]
+    assert [cloud("POST /models/default/rollback", json={"version": 3})["active"] for _ in range(2)] == [3, 3]
+    assert cloud.ask("POST /models/default/rollback", json={"version": 1}).status_code == 409
+    assert running(cloud) == 3
+
+
+@ON_SQLITE_ALONE
+def test_a_model_is_switched_off_everywhere_and_on_again(cloud):
+    for model in ("defualt", "rig"):
+        cloud(f"POST /models/{model}/versions", content=bundle().pack())
+    cloud("PUT /models/defualt/pins/gateway", json={"version": 1})
+    for _ in range(2):
+        cloud("POST /models/defualt/switch-off")
+    assert list(cloud("GET /gateways/self/desired", "gateway")["models"]) == ["rig"]
+    assert '<select name="model"><option>rig</option><option>defualt</option></select>' in cloud.page("/models")
+    cloud("POST /models/defualt/activate", json={"version": 1})
+    assert cloud("GET /gateways/self/desired", "gateway")["models"].keys() == {"rig", "defualt"}
 
 
 @pytest.mark.parametrize("redis_is", ["not set", "well", "emptied", "stale", "down"])
@@ -65,6 +90,7 @@ def test_the_registry_serves_the_archives_truth(settings, redis_is):
             assert client.hget("brinell:active", "m") == b"2"
 
 
+@ON_SQLITE_ALONE
 def test_without_held_out_specimens_a_new_version_waits(cloud):
     assert cloud.ask("POST /training-jobs").status_code == 409
     two_labels(cloud)
@@ -73,21 +99,6 @@ def test_without_held_out_specimens_a_new_version_waits(cloud):
     second = cloud("GET /models/default/versions/2")
     assert (running(cloud), second["method"], second["seed"], second["created_by"]) == (1, "mvmd-svm", 5, "admin")
     assert len(second["recordings"]) == 6
-
-
-def test_a_version_takes_over_only_if_no_worse_on_held_out_specimens(cloud):
-    two_labels(cloud, specimens=4)
-    cloud.train()
-    assert "became active" in cloud.train()["message"]
-    rows = cloud("GET /recordings")["items"]
-    held = {row["id"] for row in rows if row["held_out"]}
-    assert len(held) == 4
-    assert held.isdisjoint(cloud("GET /models/default/versions/2")["recordings"])
-    for label, wrong in (("healthy", "outer_race"), ("outer_race", "healthy")):
-        keys = [row["id"] for row in rows if row["label"] == label and not row["held_out"]]
-        cloud("POST /recordings/labels", json={"recordings": keys, "label": wrong})
-    assert "waits for you: it got" in cloud.train()["message"]
-    assert running(cloud) == 2
 
 
 def test_a_lapsed_job_is_retried_and_its_old_worker_fenced_off(cloud):

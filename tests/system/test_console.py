@@ -8,7 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from brinell_cloud.demo.plant import build_plant
 
-from machines import brinell, examples, record, save
+from machines import brinell, examples, frame, record, save
 from servers import installation, program
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -75,13 +75,10 @@ def test_from_an_alarm_to_a_new_model_and_back(stack, page):
 
     go(page, "Models")
     for version in (1, 2):
-        press(page, "Retrain on")
+        press(page, "Retrain")
         expect(page.locator("#models").get_by_role("link", name=f"Version {version}")).to_be_visible(timeout=200_000)
     page.locator("#models").get_by_role("link", name="Version 2").click()
     expect(page.get_by_text("Confusion matrix")).to_be_visible()
-    if stack.call("GET", "/models/default")["active"] == 2:  # It was no worse, and took over by itself.
-        stack.call("POST", "/models/default/rollback")
-        page.reload()
     press(page, "Promote")
     go(page, "Gateways")
     expect(page.get_by_text("default, version 2")).to_be_visible()
@@ -89,6 +86,41 @@ def test_from_an_alarm_to_a_new_model_and_back(stack, page):
     press(page, "Roll back to version 1")
     go(page, "Gateways")
     expect(page.get_by_text("default, version 1")).to_be_visible()
+    go(page, "Models")
+    press(page, "Switch off")
+    go(page, "Gateways")
+    expect(page.get_by_text("No model")).to_be_visible()
+
+
+def test_the_label_forms_undo_nothing_by_accident(stack, page, browser):
+    def stored():
+        row = stack.call("GET", f"/recordings/{key}")
+        return row["label"], row["fault"], row["specimen"]
+
+    key = stack.call("POST", "/recordings", params={"label": "Rumble", "fault": "gear"}, content=frame())["id"]
+    sign_in(page, stack)
+    page.goto(f"{stack.url}/recordings?label=Rumble")
+    page.get_by_label("Select this recording").check()
+    page.get_by_label("Specimen").fill("spare")
+    press(page, "Save label")
+    assert stored() == ("Rumble", "gear", "spare")
+    row = page.locator("#classes tr").filter(has_text="Rumble")
+    row.locator("summary").first.click()
+    row.get_by_label("Should stand for").select_option("other")
+    with page.expect_navigation():
+        row.get_by_role("button", name="Correct").click()
+    assert stored() == ("Rumble", "other", "spare")
+
+    stale = browser.new_page()
+    sign_in(stale, stack)
+    stale.goto(f"{stack.url}/recordings/{key}")
+    page.get_by_label("Select this recording").check()
+    press(page, "Take label off")
+    stale.get_by_label("Label", exact=True).fill("Rumble")
+    stale.keyboard.press("Enter")
+    expect(stale.get_by_role("alert").filter(has_text="since you last saw it")).to_be_visible()
+    stale.close()
+    assert stored() == (None, None, "spare")
 
 
 def test_a_route_is_uploaded_and_its_alarm_shelved_in_local_time(stack, page, tmp_path):
@@ -143,7 +175,7 @@ def test_markup_stays_text(stack, page, tmp_path):
     press(page, "Diagnose")
     expect(page.get_by_text("Fault: ball")).to_be_visible()
     expect(page.locator(".legendtext").filter(has_text="<b>x</b>").first).to_be_visible()
-    page.get_by_label("Label (empty").fill(MARKUP)
+    page.get_by_label("Label", exact=True).fill(MARKUP)
     press(page, "Save label")
     for section in ("Recordings", "Plant", "Access"):
         go(page, section)

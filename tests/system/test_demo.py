@@ -1,6 +1,12 @@
 import csv
 import subprocess
 import sys
+from unittest.mock import Mock, patch
+
+import pytest
+
+from brinell_cloud.demo import story
+from brinell_cloud.demo.stack import StepError
 
 from machines import brinell
 from public_data import rows
@@ -13,6 +19,14 @@ def test_the_demo_needs_neither_mosquitto_nor_redis():
     assert "amqtt" in done.stdout
     assert "the embedded archive" in done.stdout
     assert "answers with version 2" in done.stdout
+    assert "Alarm on pump-b, level plan: Cavitation" in done.stdout
+
+
+def test_the_demo_fails_if_a_diagnosis_is_wrong():
+    stack = Mock(next_message=lambda topic: {"state": "normal"}, wait_for=lambda what, check: ["a recording"])
+    stack.call.return_value = {"items": []}
+    with patch.multiple(story, retrain=Mock(), upload=Mock()), pytest.raises(StepError, match="pump-b was missed"):
+        story.tell_story(stack)
 
 
 def test_the_demo_on_real_recordings(data, tmp_path):

@@ -6,8 +6,10 @@ import sys
 
 import httpx
 import pytest
+from redis import Redis
 
 from brinell.messages.topics import alarm_topic, diagnosis_topic, samples_topic, status_topic
+from brinell_cloud.demo import story
 from brinell_cloud.demo.stack import BRINELL, GATEWAY, free_port
 from brinell_edge.playback.player import Player
 
@@ -65,6 +67,26 @@ def test_a_running_agent_moves_from_an_svm_to_a_dbn_and_back_and_misses_nothing(
     tuned = stack.call("GET", "/models/default/versions/1")
     assert f"C_best {tuned['c_best']:.4g}, sigma_best {tuned['sigma_best']:.4g}, mask " in stack.log("agent")
     assert runs(stack, 1)
+
+
+def test_a_fault_that_is_labelled_on_one_machine_raises_an_alarm_on_its_sister(stack):
+    story.tell_story(stack)
+    tuned, mirrored = (
+        stack.call("GET", "/models/rig/versions/2"),
+        Redis.from_url(stack.environment["BRINELL_REDIS_URL"]),
+    )
+    names = ["c_best", "sigma_best", "feature_mask"]
+    assert [json.loads(value) for value in mirrored.hmget("brinell:model:rig:2", names)] == [tuned[n] for n in names]
+    mask = "".join(str(int(kept)) for kept in tuned["feature_mask"])
+    settings = f"C_best {tuned['c_best']:.4g}, sigma_best {tuned['sigma_best']:.4g}, mask {mask}"
+    assert f"rig version 2 (mvmd-svm): {settings}" in stack.log("agent")
+    rows = stack.call("GET", "/recordings", params={"label": story.LABEL})["items"]
+    assert {row["point"] for row in rows} == {story.FIRST}
+    assert "fault" not in {row["state"] for row in rows}
+    while (alarm := stack.next_message(alarm_topic(story.SISTER)))["state"] != "open":
+        pass
+    assert (alarm["kind"], alarm["fault"], alarm["level"]) == ("machine", "other", "plan")
+    assert [stack.call("GET", f"/points/{pump}")["open_alarms"] for pump in story.HEALTHY] == [[], []]
 
 
 def test_an_activation_through_another_server_reaches_the_gateway(stack):

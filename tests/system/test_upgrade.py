@@ -31,7 +31,9 @@ import sys
 sys.path.append("tests")
 from pathlib import Path
 from brinell_cloud.training.recipes.fmd_dbn import _BUDGETS, Budget
-from machines import bundle
+import machines
+from machines import TrainingSettings, bundle
+machines.TrainingSettings = lambda **chosen: TrainingSettings(**chosen | {"windows_per_file": 4})
 _BUDGETS["quick"] = (Budget(4, 1), *_BUDGETS["quick"][1:])
 for method in sys.argv[2:]:
     Path(sys.argv[1], f"{method}.brinell").write_bytes(bundle(method).pack())

@@ -13,7 +13,7 @@ from brinell_cloud.training.recipes.mvmd_svm import peak_centres
 from brinell_cloud.training.settings import TrainingSettings, silent
 from brinell_cloud.training.splits import holdout_folds, search_folds
 
-from machines import OPTIONS, SMALL, brinell, examples, record, save
+from machines import OPTIONS, SMALL, brinell, bundle, examples, record, save
 
 QUICK = TrainingSettings(method="mvmd-svm", options=SMALL, windows_per_file=8)
 
@@ -125,13 +125,27 @@ def test_bad_data_is_named_before_any_work(spoil, words, cache):
         evaluation.train(spoil(examples()), QUICK, "m", cache, lambda *_: pytest.fail("work began"))
 
 
+@pytest.mark.parametrize(("rate", "kept", "words"), [(800, 12_000, "row 9 is left out"), (6000, 6000, "Hz of row 9")])
+def test_a_slow_sensor_does_not_narrow_the_model_without_a_word(rate, kept, words, caplog):
+    slow = Example("row 9", record(sample_rate=rate, seconds=6), "healthy", "none")
+    assert {example.recording.sample_rate for example in prepare([*examples(), slow], 4096, None)} == {kept}
+    assert words in caplog.text
+
+
 def test_from_folders_to_a_score_and_a_bundle(tmp_path):
     for example in examples(takes=2):
         save(tmp_path / example.label / example.place[-1] / "a.csv", example.recording)
     assert brinell("data", "index", tmp_path, "--rpm", 1800, "--bearing", 6205).returncode == 0
     assert "may hold your edits" in brinell("data", "index", tmp_path).stderr
     small = ("manifest.csv", "--option", "population=5", "--option", "iterations=2", "--json")
-    summary = json.loads(brinell("evaluate", *small, "--snr-db", 10, "--repeats", 2, cwd=tmp_path).stdout)
+    (tmp_path / "old.brinell").write_bytes(bundle().pack())
+    more = ("--snr-db", 10, "--repeats", 2, "--against", "old.brinell")
+    summary = json.loads(brinell("evaluate", *small, *more, cwd=tmp_path).stdout)
+    assert {name: own["right"] + own["wrong"] + own["undecided"] for name, own in summary["comparison"].items()} == {
+        "no_model": 6,
+        "active": 6,
+        "new": 6,
+    }
     card = json.loads(brinell("train", *small, "--out", "m.brinell", cwd=tmp_path).stdout)
     assert (summary["split"], card["score"]["split"], card["method"]) == ("specimen", "specimen", "fusion")
     assert min(summary["accuracy"], card["score"]["accuracy"]) > 0.9

@@ -19,10 +19,12 @@ from brinell_cloud.api.parameters import (
     Viewer,
 )
 from brinell_cloud.jobs import records
-from brinell_cloud.models import versions
+from brinell_cloud.jobs.comparison import compare_upload
+from brinell_cloud.models import coverage, versions
 from brinell_cloud.store.documents import JobRequest
 
 router = APIRouter(tags=["models"])
+_Number = Annotated[int, Field(ge=1, lt=2**31)]
 _BUNDLE = {
     "requestBody": {
         "required": True,
@@ -32,7 +34,12 @@ _BUNDLE = {
 
 
 class VersionChoice(schemas.Body):
-    version: Annotated[int, Field(ge=1, lt=2**31)]
+    version: _Number
+
+
+class WayBack(schemas.Body):
+    version: _Number | None = None
+    """The one to go back to. With it, a second request changes nothing."""
 
 
 @router.post("/training-jobs", status_code=202, response_model=schemas.Job)
@@ -45,7 +52,7 @@ def list_jobs(service: Cloud, _: Viewer, limit: Limit = 100, offset: Offset = 0)
     return records.listed(service.db, limit, offset)
 
 
-@router.get("/training-jobs/{job}", response_model=schemas.Job)
+@router.get("/training-jobs/{job}", response_model=schemas.JobInFull)
 def get_job(job: IdInPath, service: Cloud, _: Viewer) -> Any:
     return records.get(service.db, job)
 
@@ -73,12 +80,20 @@ def list_versions(model: NameInPath, service: Cloud, _: Viewer, limit: Limit = 1
 @router.post("/models/{model}/versions", status_code=201, response_model=schemas.VersionInFull, openapi_extra=_BUNDLE)
 async def upload_version(model: NameInPath, request: Request, service: Cloud, caller: Operator) -> Any:
     """Add a bundle from `brinell train`. It becomes active only if it is the model's first."""
-    return await run_in_threadpool(versions.upload, service, model, await request.body(), caller.name)
+    version = await run_in_threadpool(versions.upload, service, model, await request.body(), caller.name)
+    await run_in_threadpool(compare_upload, service, model, version)
+    return await run_in_threadpool(versions.get, service.db, model, version)
 
 
 @router.get("/models/{model}/versions/{version}", response_model=schemas.VersionInFull)
 def get_version(model: NameInPath, version: VersionInPath, service: Cloud, _: Viewer) -> Any:
     return versions.get(service.db, model, version)
+
+
+@router.get("/models/{model}/versions/{version}/points")
+def list_fits(model: NameInPath, version: VersionInPath, service: Cloud, _: Viewer) -> list[coverage.PointFit]:
+    """Whether the version fits each point, going by its newest waveform."""
+    return coverage.point_fits(service.db, model, versions.get(service.db, model, version))
 
 
 @router.get("/models/{model}/versions/{version}/bundle", response_class=Response)
@@ -93,8 +108,14 @@ def activate_version(model: NameInPath, body: VersionChoice, service: Cloud, cal
 
 
 @router.post("/models/{model}/rollback", response_model=versions.ModelState)
-def roll_back(model: NameInPath, service: Cloud, caller: Operator) -> Any:
-    return versions.roll_back(service, model, caller.name)
+def roll_back(model: NameInPath, service: Cloud, caller: Operator, body: WayBack | None = None) -> Any:
+    return versions.roll_back(service, model, body.version if body else None, caller.name)
+
+
+@router.post("/models/{model}/switch-off", response_model=versions.ModelState)
+def switch_off(model: NameInPath, service: Cloud, caller: Operator) -> Any:
+    """Take the model off every gateway. Activating a version brings it back."""
+    return versions.switch_off(service, model, caller.name)
 
 
 @router.put("/models/{model}/pins/{gateway}", response_model=versions.ModelState)

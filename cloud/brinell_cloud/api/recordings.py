@@ -5,7 +5,6 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request
 from fastapi.responses import FileResponse, StreamingResponse
-from pydantic import Field
 from starlette.background import BackgroundTask
 
 from brinell.diagnosis.schema import Diagnosis
@@ -18,9 +17,13 @@ from brinell_cloud.api import schemas
 from brinell_cloud.api.diagnose import JudgedUpload, judge
 from brinell_cloud.api.parameters import Cloud, IdInPath, Limit, Offset, Operator, Viewer
 from brinell_cloud.api.uploads import Options, Upload, documented, with_upload
+from brinell_cloud.labelled.classes import LabelClass, classes
+from brinell_cloud.labelled.export import export_labelled
+from brinell_cloud.labelled.selection import select
+from brinell_cloud.labelled.suggestions import suggestions
 from brinell_cloud.models import versions
 from brinell_cloud.plant import labels, points, recordings, routes
-from brinell_cloud.plant.export import export_labelled
+from brinell_cloud.store.documents import LabelChanges, Scope
 
 router = APIRouter(prefix="/recordings", tags=["recordings"])
 
@@ -32,12 +35,11 @@ class NewRecording(Options):
     condition: Text | None = None
 
 
-class Labelling(schemas.Body):
-    recordings: list[Id] = Field(min_length=1, max_length=1000)
-    label: Text | None
-    """Null takes the label off."""
+class ClassChanges(schemas.Body):
+    label: Text
+    name: Text | None = None
+    """A new one. With that of another label, it joins that class."""
     fault: LabelFault | None = None
-    specimen: Text | None = None
 
 
 @router.post("", status_code=201, response_model=schemas.Recording, openapi_extra=documented(NewRecording))
@@ -91,21 +93,35 @@ def list_recordings(
 
 
 @router.post("/labels")
-def label_recordings(body: Labelling, service: Cloud, caller: Operator) -> dict[str, int]:
-    return {"labelled": labels.label(service.db, body.recordings, body.label, body.fault, body.specimen, caller.name)}
+def label_recordings(body: LabelChanges, service: Cloud, caller: Operator) -> dict[str, int]:
+    return {"labelled": labels.label(service.db, body, caller.name)}
 
 
 @router.get("/classes")
-def list_classes(service: Cloud, _: Viewer) -> list[labels.LabelClass]:
-    """Recordings and specimens for each label, and what training lacks."""
-    return labels.classes(service.db)
+def list_classes(service: Cloud, _: Viewer, scope: Annotated[Scope, Query()]) -> list[LabelClass]:
+    """For each label: what a job with these settings would use, what it would leave out, and what it lacks."""
+    return classes(select(service, scope))
+
+
+@router.patch("/classes")
+def change_class(body: ClassChanges, service: Cloud, caller: Operator) -> dict[str, int]:
+    """Correct what a label stands for, or its name, on all its recordings."""
+    return {"labelled": labels.redefine(service.db, body.label, body.name, body.fault, caller.name)}
+
+
+@router.get("/suggestions", response_model=list[schemas.Suggestion])
+def suggest_recordings(service: Cloud, _: Viewer, limit: Limit = 10) -> Any:
+    """The unlabelled recordings that would teach the most."""
+    return [
+        {"recording": schemas.Recording.brief(own.recording), "why": own.why} for own in suggestions(service, limit)
+    ]
 
 
 @router.get("/export", response_class=StreamingResponse)
-def export_recordings(service: Cloud, _: Viewer) -> StreamingResponse:
-    """Every labelled recording, with a manifest, as a zip."""
+def export_recordings(service: Cloud, _: Viewer, scope: Annotated[Scope, Query()]) -> StreamingResponse:
+    """Every labelled recording as a zip. Its manifest marks those that a job with these settings would leave out."""
     file = tempfile.TemporaryFile()  # noqa: SIM115 (It is closed once it has been sent.)
-    export_labelled(service, file)
+    export_labelled(service, select(service, scope), file)
     file.seek(0)
     headers = {"Content-Disposition": 'attachment; filename="recordings.zip"'}
     return StreamingResponse(

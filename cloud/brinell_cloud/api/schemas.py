@@ -163,6 +163,11 @@ class Recording(_Answer):
         return cls.read(row, diagnosis=None, speed=None)
 
 
+class Suggestion(BaseModel):
+    recording: Recording
+    why: str
+
+
 class Job(BaseModel):
     id: str
     model: str
@@ -176,6 +181,11 @@ class Job(BaseModel):
     finished: datetime | None
     message: str | None
     version: int | None
+
+
+class JobInFull(Job):
+    left_out: dict[str, str] | None
+    """Why, by the recording's id."""
 
 
 class Version(CardInBrief):

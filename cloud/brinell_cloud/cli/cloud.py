@@ -23,7 +23,6 @@ from brinell_cloud.access import tokens
 from brinell_cloud.api.access import TokenRequest
 from brinell_cloud.app import create_app
 from brinell_cloud.housekeeping import repeat
-from brinell_cloud.jobs.worker import work
 from brinell_cloud.service import Service, open_service
 from brinell_cloud.settings import Settings
 from brinell_cloud.store import backup as archives
@@ -111,6 +110,8 @@ def _keep_worker(stopping: threading.Event) -> None:
 @app.command()
 def worker(until_stdin_closes: Annotated[bool, typer.Option(hidden=True)] = False) -> None:
     """Run training jobs, one at a time. Start as many workers as you like."""
+    from brinell_cloud.jobs.worker import work  # Only here: scikit-learn would add a third to every command's start.
+
     log_to_stderr()
     if hasattr(os, "nice"):
         os.nice(10)  # Training can wait; requests and diagnoses on the same machine cannot.

@@ -12,11 +12,10 @@ from brinell.cli.options import Json
 from brinell.errors import validated
 from brinell.files.manifest import read_manifest
 from brinell.models.runtime import load_model
-from brinell.recording import DEFAULT_WINDOW
 from brinell.storage import check_writable, write_atomically
 from brinell_cloud.cli import training as shared
 from brinell_cloud.training import evaluation
-from brinell_cloud.training.examples import load_examples
+from brinell_cloud.training.examples import load_examples, window_of
 from brinell_cloud.training.settings import DEFAULT_METHOD, TrainingSettings
 
 app = new_app()
@@ -27,7 +26,7 @@ def train(
     manifest: shared.Manifest,
     out: Annotated[Path, typer.Option(metavar="M", help="The bundle to write, such as pump.brinell.")],
     method: shared.Method = DEFAULT_METHOD,
-    window: shared.Window = DEFAULT_WINDOW,
+    window: shared.Window = None,
     split: shared.SplitChoice = None,
     seed: shared.Seed = 0,
     options: shared.Options = None,
@@ -35,7 +34,12 @@ def train(
 ) -> None:
     """Score a method on held-out data, then train it on everything and write the bundle."""
     settings = validated(
-        TrainingSettings, method=method, window=window, split=split, seed=seed, options=shared.method_options(options)
+        TrainingSettings,
+        method=method,
+        window=window_of(manifest) if window is None else window,
+        split=split,
+        seed=seed,
+        options=shared.method_options(options),
     )
     check_writable(out, [manifest, *(row.file for row in read_manifest(manifest))])
     name = re.sub(r"[^\w.-]", "-", out.stem)

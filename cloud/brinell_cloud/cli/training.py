@@ -18,7 +18,7 @@ from brinell_cloud.training.settings import Progress, Split
 
 Manifest = Annotated[Path, typer.Argument(help="A CSV with a file and a label in each row.")]
 Method = Annotated[str, typer.Option(metavar="NAME", help=f"One of {', '.join(RECIPES)}.")]
-Window = Annotated[int, typer.Option(metavar="N", help="Samples in the classifier's input.")]
+Window = Annotated[int | None, typer.Option(metavar="N", help="Samples in the classifier's input; by default 4096.")]
 WindowsPerFile = Annotated[int | None, typer.Option(metavar="N", help="By default they overlap by three quarters.")]
 SplitChoice = Annotated[Split | None, typer.Option(help="By default the strictest that the data allows.")]
 Seed = Annotated[int, typer.Option(metavar="N", help="The same seed gives the same result.")]

@@ -12,9 +12,11 @@ from typing import Annotated, Any, get_args
 from fastapi import APIRouter, Query, Request, Response
 
 from brinell.diagnosis.outlook import outlook
-from brinell.fields import DAY, END_OF_TIME, Text
+from brinell.fields import DAY, END_OF_TIME, Name, Text
 from brinell.machine.catalogue import entries
 from brinell.machine.zones import MachineClass
+from brinell.messages.desired import DEFAULT_MODEL
+from brinell.methods import EXTRACTORS
 from brinell.report.evidence import evidence
 from brinell.report.figures import Figure
 from brinell.report.pages import ASSETS
@@ -25,14 +27,18 @@ from brinell_cloud.api.parameters import Admin, Cloud, IdInPath, NameInPath, Off
 from brinell_cloud.console.rendering import render
 from brinell_cloud.errors import NotFoundError
 from brinell_cloud.jobs import records
-from brinell_cloud.models import versions
+from brinell_cloud.labelled.classes import classes
+from brinell_cloud.labelled.selection import select, sensor_kinds
+from brinell_cloud.labelled.suggestions import suggestions
+from brinell_cloud.models import coverage, versions
 from brinell_cloud.plant import alarms, gateways, labels, points, readings, recordings
 from brinell_cloud.service import Service
+from brinell_cloud.store.documents import Scope
 from brinell_cloud.store.tables import Recording
-from brinell_cloud.training.recipes import RECIPES
 
 router = APIRouter()
 PAGE = 50
+_SUGGESTED = 5
 _POINTS_ON_A_PAGE, _SPARKLINE_READINGS = 250, 30
 _USUAL_DAYS, _ALL = 30, 10_000
 _STATIC = ASSETS | {
@@ -150,15 +156,28 @@ def alarm_page(alarm: IdInPath, request: Request, service: Cloud, _: Viewer) -> 
 
 @router.get("/recordings")
 def recordings_page(
-    request: Request, service: Cloud, _: Viewer, point: Text = "", label: Text = "", offset: Offset = 0
+    request: Request,
+    service: Cloud,
+    _: Viewer,
+    point: Text = "",
+    label: Text = "",
+    model: Name | None = None,
+    offset: Offset = 0,
 ) -> Response:
+    offered = _model_names(service)
+    selection = select(service, Scope(model=model or offered[0]))
     named, labelled = (None, False) if label == "-" else (label or None, None)
     found = recordings.listed(service.db, PAGE, offset, point=point or None, label=named, labelled=labelled)
     return render(
         request,
         "recordings",
         found=found,
-        classes=labels.classes(service.db),
+        selection=selection,
+        classes=classes(selection),
+        labels=labels.names(service.db),
+        model=model or offered[0],
+        model_names=offered,
+        suggestions=suggestions(service, _SUGGESTED),
         point=point,
         label=label,
         offset=offset,
@@ -172,7 +191,7 @@ def recording_page(recording: IdInPath, request: Request, service: Cloud, _: Vie
     return render(
         request,
         "recording",
-        classes=labels.classes(service.db),
+        labels=labels.names(service.db),
         shown=_shown(service, recordings.get(service.db, recording)),
     )
 
@@ -191,8 +210,10 @@ def models_page(request: Request, service: Cloud, _: Viewer) -> Response:
         models=models,
         jobs=jobs,
         search=curves and search_figure(curves),
-        methods=list(RECIPES),
-        classes=labels.classes(service.db),
+        methods=[extractor.model_fields["method"].default for extractor in EXTRACTORS],
+        model_names=_model_names(service),
+        kinds=sensor_kinds(service),
+        is_any_limited=any(own.settings and own.settings.points for _, history in models for own in history),
         running=_running(service),
     )
 
@@ -218,6 +239,8 @@ def version_page(
         model=line,
         shown=shown,
         figures=figures,
+        fits=coverage.point_fits(service.db, model, shown[0]),
+        left_out=records.get(service.db, shown[0].job).left_out if shown[0].job else None,
         gateways=gateways.listed(service.db, _ALL, 0).items,
     )
 
@@ -255,6 +278,13 @@ def _shown(service: Service, row: Recording | None) -> _Shown | None:
     normal = row.point and recordings.nearest(service.db, row.point, row.time, cause="baseline", specimen=row.specimen)
     baseline = recordings.load(service, normal) if normal and normal.id != row.id else None
     return _Shown(row, evidence(recording, recordings.place_of(row), baseline))
+
+
+def _model_names(service: Service) -> list[str]:
+    """To choose from: those that are switched on come first, and among them the default."""
+    found = versions.listed(service.db, _ALL, 0).items
+    likeliest = sorted(found, key=lambda model: (not model.active, model.name != DEFAULT_MODEL))
+    return [model.name for model in likeliest] or [DEFAULT_MODEL]
 
 
 def _running(service: Service) -> Counter[tuple[str, int | None]]:

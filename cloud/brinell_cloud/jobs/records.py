@@ -5,17 +5,16 @@ from typing import Any
 from uuid import uuid4
 
 from sqlalchemy import func, select, update
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, undefer
 
 from brinell_cloud.access import audit
 from brinell_cloud.errors import ConflictError
-from brinell_cloud.models.versions import active_version
+from brinell_cloud.models.versions import standing_version
 from brinell_cloud.service import Service
 from brinell_cloud.store.database import Database
 from brinell_cloud.store.documents import JobRequest
 from brinell_cloud.store.queries import Page, count, one, page
 from brinell_cloud.store.tables import Job, Recording
-from brinell_cloud.training.recipes import recipe_for
 
 MAX_ATTEMPTS = 10
 MAX_WAITING = 20
@@ -23,6 +22,8 @@ UNFINISHED = ("queued", "running")
 
 
 def start(db: Database, request: JobRequest, actor: str) -> Job:
+    from brinell_cloud.training.recipes import recipe_for  # Only here, so that the server starts without scikit-learn.
+
     key, now = uuid4().hex, time.time()
     with db.write() as session:
         request = _inherit(session, request)
@@ -51,7 +52,7 @@ def start(db: Database, request: JobRequest, actor: str) -> Job:
 
 def get(db: Database, job: str) -> Job:
     with db.read() as session:
-        return one(session, Job, job)
+        return one(session, Job, job, options=[undefer(Job.left_out)])
 
 
 def listed(db: Database, limit: int, offset: int) -> Page[Job]:
@@ -98,10 +99,11 @@ def sweep(service: Service, now: float) -> None:
 
 
 def _inherit(session: Session, request: JobRequest) -> JobRequest:
-    if not (active := active_version(session, request.model)):
+    """The kind of sensor and the window are left to the selection, which knows whether they still work."""
+    if not (standing := standing_version(session, request.model)):
         return request
-    card, settings = active.card, active.settings
-    kept = JobRequest(method=card.method, window=card.window, points=settings.points if settings else None)
+    card, settings = standing.card, standing.settings
+    kept = JobRequest(method=card.method, points=settings.points if settings else None)
     if settings and request.method in (None, card.method):
         kept.options = settings.options
     return kept.model_copy(update=request.model_dump(exclude_none=True))

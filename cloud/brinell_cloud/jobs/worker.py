@@ -8,15 +8,16 @@ from contextlib import contextmanager
 
 from sqlalchemy.exc import OperationalError
 
-from brinell.errors import BrinellError
+from brinell.errors import BrinellError, InputError
 from brinell.models.bundle import Bundle
 from brinell.models.runtime import Model
-from brinell_cloud.jobs import records
-from brinell_cloud.jobs.dataset import Dataset, gather
-from brinell_cloud.models import holdout, versions
+from brinell_cloud.jobs import activation, dataset, records
+from brinell_cloud.jobs.comparison import compare
+from brinell_cloud.labelled.selection import Selection
+from brinell_cloud.models import coverage, versions
 from brinell_cloud.service import Service
-from brinell_cloud.store.documents import JobProgress, VersionSettings
-from brinell_cloud.store.tables import Job
+from brinell_cloud.store.documents import Card, Comparison, JobProgress, VersionSettings
+from brinell_cloud.store.tables import Job, Version
 from brinell_cloud.training.evaluation import train
 from brinell_cloud.training.features import FeatureCache
 from brinell_cloud.training.settings import Progress
@@ -62,33 +63,59 @@ def run(service: Service, job: Job, stopping: threading.Event) -> None:
 
 def _train(service: Service, job: Job, progress: Progress) -> None:
     progress("Reading recordings", 0, 1, None)
-    data = gather(service, job.request)
-    settings = job.request.settings().model_copy(update={"window": data.window})
-    bundle = train(data.training, settings, job.model, FeatureCache(service.settings.state_dir / "features"), progress)
-    progress("Comparing on held-out recordings", 0, 1, None)
-    _publish(service, job, bundle, data, VersionSettings(**dict(settings), points=job.request.points))
-
-
-def _publish(service: Service, job: Job, bundle: Bundle, data: Dataset, settings: VersionSettings) -> None:
-    with service.db.read() as session:
+    chosen = dataset.settled(service, job.request)
+    with service.db.write() as session:
+        records.report(session, job, left_out=chosen.left_out)
         active = versions.active_version(session, job.model)
+    if chosen.obstacle or not chosen.kind:
+        raise InputError(f"{chosen.obstacle}. {chosen.losses}".strip())
+    shape = {"window": chosen.window, "sample_rate": chosen.kind.sample_rate}
+    settings = VersionSettings(**dict(job.request.settings()) | shape, points=job.request.points)
     rival = versions.loaded(service, active.digest) if active else None
-    comparison = holdout.compare(Model(bundle), rival, data.held_out, {example.specimen for example in data.training})
+    is_as_before = active and active.settings == settings
+    bundle = train(
+        dataset.examples_of(service, chosen.training),
+        settings,
+        job.model,
+        FeatureCache(service.settings.state_dir / "features"),
+        progress,
+        earlier=rival.extractor if rival and is_as_before else None,
+    )
+    progress("Comparing on held-out recordings", 0, 1, None)
+    trained = {row.specimen for row in chosen.training}
+    comparison = compare(Model(bundle), rival, dataset.examples_of(service, chosen.held_out), trained)
+    _publish(service, job, bundle, chosen, settings, comparison)
+
+
+def _publish(
+    service: Service, job: Job, bundle: Bundle, chosen: Selection, settings: VersionSettings, comparison: Comparison
+) -> None:
+    fits = coverage.in_words(coverage.point_fits(service.db, job.model, Card(**bundle.card.summary())))
     with versions.changing(service) as session:
-        activates, why = holdout.verdict(comparison)
-        now_active = versions.active_version(session, job.model)
-        if (now_active and now_active.version) != (active and active.version):
-            activates, why = False, "It waits for you: the active version changed during the comparison."
         if not records.report(session, job):  # First, so that a stale worker uses up no version number.
             raise _NotMineError
+        active = versions.active_version(session, job.model)
         row = versions.add(service, session, job.model, bundle, job.created_by)
-        row.job, row.settings, row.comparison = job.id, settings, comparison.model_copy(update={"verdict": why})
-        row.recordings = {example.place: example.label for example in data.training}
-        if activates:
+        if objection := _objection(job, row, active, comparison):
+            why = f"It waits for you: {objection}."
+        else:
             versions.set_active(session, job.model, row.version, f"{job.created_by} (by the comparison)")
-        unused = "".join(f" {count} recording(s) were left out: {reason}." for reason, count in data.left_out.items())
-        records.report(session, job, state="succeeded", finished=time.time(), version=row.version, message=why + unused)
+            why = f"It became active{'' if active else ' as the first version'}: {activation.standings(comparison)}."
+        row.job, row.settings, row.comparison = job.id, settings, comparison.model_copy(update={"verdict": why})
+        row.recordings = {own.id: own.label or "" for own in chosen.training}
+        message = " ".join(filter(None, [why, f"It is for {chosen.kind}.", fits, chosen.losses]))
+        records.report(session, job, state="succeeded", finished=time.time(), version=row.version, message=message)
     log.info("Trained %s version %d. %s", job.model, row.version, why)
+
+
+def _objection(job: Job, new: Version, active: Version | None, comparison: Comparison) -> str | None:
+    if job.request.wait:
+        return f"you asked for that, and {activation.standings(comparison)}"
+    if not active:
+        return None if new.version == 1 else "the model is switched off"
+    if active.version != comparison.active_version:
+        return "the active version changed during the training"
+    return activation.objection(new.card, active.card, comparison)
 
 
 @contextmanager

@@ -66,19 +66,25 @@ def add(service: Service, session: Session, model: str, bundle: Bundle, actor: s
     return row
 
 
-def upload(service: Service, model: str, content: bytes, actor: str) -> VersionState:
-    """A bundle trained elsewhere. It becomes active only if it is the model's first."""
+def upload(service: Service, model: str, content: bytes, actor: str) -> int:
+    """A bundle trained elsewhere; returns its number. It becomes active only if it is the model's first."""
     bundle = Bundle.unpack(content)
     runtime.Model(bundle).warm_up()
     with changing(service) as session:
         version = add(service, session, model, bundle, actor).version
         if version == 1:
             set_active(session, model, version, actor)
-    return get(service.db, model, version)
+    return version
 
 
 def active_version(session: Session, model: str) -> Version | None:
     return session.scalar(select(Version).join(Model).where(Model.name == model, Version.version == Model.active))
+
+
+def standing_version(session: Session, model: str) -> Version | None:
+    """The one whose settings a retraining keeps: the active one, or else the newest."""
+    newest = select(Version).filter_by(model=model).order_by(Version.version.desc()).limit(1)
+    return active_version(session, model) or session.scalar(newest)
 
 
 def set_active(session: Session, model: str, version: int, actor: str) -> None:
@@ -96,15 +102,30 @@ def activate(service: Service, model: str, version: int, actor: str) -> ModelSta
     return describe(service.db, model)
 
 
-def roll_back(service: Service, model: str, actor: str) -> ModelState:
-    """To the version that the active one replaced. Doing it again goes further back."""
+def roll_back(service: Service, model: str, to: int | None, actor: str) -> ModelState:
+    """To the version that the active one replaced. Without ``to``, doing it again goes further back."""
     with changing(service) as session:
         line, active = one(session, Model, model), active_version(session, model)
-        if not active or not active.replaced:
-            raise ConflictError(f"model {model} has no earlier active version to go back to")
-        line.active, active.replaced = active.replaced, None
-        session.execute(delete(Pin).filter_by(model=model, version=active.version))
-        audit.record(session, actor, "model.roll_back", model, version=line.active, before=active.version)
+        if to is None or to != line.active:
+            if not active or not active.replaced:
+                raise ConflictError(f"model {model} has no earlier active version to go back to")
+            if to not in (None, active.replaced):
+                raise ConflictError(
+                    f"version {active.version} is active now, and it replaced {active.replaced}, not {to}"
+                )
+            line.active, active.replaced = active.replaced, None
+            session.execute(delete(Pin).filter_by(model=model, version=active.version))
+            audit.record(session, actor, "model.roll_back", model, version=line.active, before=active.version)
+    return describe(service.db, model)
+
+
+def switch_off(service: Service, model: str, actor: str) -> ModelState:
+    """Gateways drop it, pinned or not. Its versions stay, and activating one switches it on again."""
+    with changing(service) as session:
+        line = one(session, Model, model)
+        audit.record(session, actor, "model.switch_off", model, before=line.active)
+        line.active = None
+        session.execute(delete(Pin).filter_by(model=model))
     return describe(service.db, model)
 
 

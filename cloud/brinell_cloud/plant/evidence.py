@@ -6,7 +6,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session, undefer
 
 from brinell.modes import NO_FAULT, OTHER
-from brinell_cloud.plant.labels import HEALTHY, set_label
+from brinell_cloud.plant.labels import label_for, set_label
 from brinell_cloud.store.queries import insert_missing, matching
 from brinell_cloud.store.tables import Alarm, Evidence, Recording
 
@@ -49,7 +49,7 @@ def shows(recording: Recording, alarm: Alarm) -> bool:
 
 def label_with_finding(session: Session, alarm: Alarm, only: str | None = None) -> None:
     """It overrules no label that is there. Nor does it call healthy what shows a fault that was not the alarm's."""
-    if not alarm.closed_by or alarm.finding in (None, OTHER) or alarm.kind not in LABELLING_KINDS:
+    if not alarm.closed_by or not alarm.finding or alarm.finding == OTHER or alarm.kind not in LABELLING_KINDS:
         return
     is_healthy = alarm.finding == NO_FAULT
     keys = [
@@ -59,4 +59,4 @@ def label_with_finding(session: Session, alarm: Alarm, only: str | None = None) 
     ]
     if keys:
         unlabelled = [Recording.id.in_(keys), Recording.labelled_by.is_(None)]
-        set_label(session, unlabelled, HEALTHY if is_healthy else alarm.finding, alarm.finding, alarm.closed_by)
+        set_label(session, unlabelled, label_for(session, alarm.finding), alarm.finding, alarm.closed_by)

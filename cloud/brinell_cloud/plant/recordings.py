@@ -18,7 +18,7 @@ from brinell.messages.speed import speed_profile, with_profile
 from brinell.storage import write_atomically
 from brinell_cloud.access import audit
 from brinell_cloud.errors import ConflictError, NotFoundError
-from brinell_cloud.plant.labels import set_label
+from brinell_cloud.plant.labels import as_written, in_use, set_label, spelling
 from brinell_cloud.service import Service
 from brinell_cloud.store.database import Database
 from brinell_cloud.store.queries import Page, insert_once, is_set, matching, one, page
@@ -86,7 +86,7 @@ def store(service: Service, session: Session, key: str, judged: Judged, origin: 
 
 def add(service: Service, judged: Judged, origin: Origin, given: Labelling) -> Recording:
     """An upload."""
-    with service.db.write() as session:
+    with service.db.change() if given.label else service.db.write() as session:  # A label is spelt by one at a time.
         key = keep(service, session, judged, origin, given)
     return get(service.db, key)
 
@@ -121,10 +121,12 @@ def listed(
     alarm: str | None = None,
 ) -> Page[Recording]:
     """Without their bulky columns."""
-    query = select(Recording).where(*is_set(Recording.label, labelled), *matching(Recording, point=point, label=label))
+    query = select(Recording).where(*is_set(Recording.label, labelled), *matching(Recording, point=point))
     if alarm:
         query = query.where(Recording.id.in_(select(Evidence.recording).filter_by(alarm=alarm)))
     with db.read() as session:
+        if label:
+            query = query.where(Recording.label == as_written(label, in_use(session)))
         return page(session, query.order_by(Recording.time.desc(), Recording.id), limit, offset)
 
 
@@ -178,7 +180,7 @@ def _difference(stored: Recording, judged: Judged, origin: Origin, label: str | 
         "condition": origin.condition,
         "bearing": judged.place.main_bearing,
         "machine_class": judged.place.machine_class,
-        "label": label if stored.label else None,
+        "label": label if stored.label and spelling(stored.label) != spelling(label or "") else None,
         "sample_rate": recording.sample_rate,
         "unit": recording.unit,
         "rpm": recording.rpm,

@@ -34,6 +34,7 @@ from brinell.monitor.life import PointLife, Specimen
 from brinell.monitor.readings import AxisLevels
 from brinell.units import Unit
 from brinell_cloud.store.documents import Card, Comparison, Document, JobProgress, JobRequest, VersionSettings
+from brinell_cloud.training.kinds import Kind
 
 Role = Literal["viewer", "operator", "admin", "gateway"]
 Criticality = Literal["low", "medium", "high"]
@@ -313,6 +314,8 @@ class Recording(Row):
     fault: Mapped[str | None]
     labelled_by: Mapped[str | None]
     held_out: Mapped[bool | None]
+    # Why its waveform cannot be trained on: empty if it can, and null until that is asked.
+    flaw: Mapped[str | None]
     # The bulky ones are loaded on request.
     diagnosis: Mapped[Diagnosis | None] = mapped_column(Document(Diagnosis), deferred=True)
     speed: Mapped[list[float] | None] = mapped_column(JSON(none_as_null=True), deferred=True)
@@ -321,6 +324,10 @@ class Recording(Row):
     alarm: Mapped[str | None] = column_property(
         select(func.min(Evidence.alarm)).where(Evidence.recording == id).correlate_except(Evidence).scalar_subquery()
     )
+
+    @property
+    def kind(self) -> Kind:
+        return Kind(len(self.channels), self.sample_rate)
 
 
 class Visit(Row):
@@ -362,6 +369,8 @@ class Job(Row):
     finished: Mapped[float | None]
     message: Mapped[str | None]
     version: Mapped[int | None]
+    # Why, by the recording's id.
+    left_out: Mapped[dict[str, str] | None] = mapped_column(JSON(none_as_null=True), deferred=True)
 
 
 class Version(Row):

@@ -8,8 +8,7 @@ import numpy as np
 from sklearn.metrics import confusion_matrix, f1_score
 from sklearn.neighbors import KNeighborsClassifier
 
-from brinell.diagnosis.verdict import diagnose
-from brinell.machine.nameplate import Nameplate
+from brinell.methods.extractor import Extractor
 from brinell.models.bundle import Bundle, Score
 from brinell.models.runtime import Model
 from brinell_cloud.training.examples import Example, prepare
@@ -18,9 +17,10 @@ from brinell_cloud.training.pipeline import Fitted, bundle, fit
 from brinell_cloud.training.recipes import recipe_for
 from brinell_cloud.training.settings import Progress, Split, TrainingSettings, silent
 from brinell_cloud.training.splits import MEANINGS, holdout_folds
+from brinell_cloud.training.verdicts import Tally, tally
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Trial:
     """One fold of one repeat."""
 
@@ -35,13 +35,21 @@ class Trial:
 
 
 def train(
-    examples: Sequence[Example], settings: TrainingSettings, name: str, cache: FeatureCache, progress: Progress = silent
+    examples: Sequence[Example],
+    settings: TrainingSettings,
+    name: str,
+    cache: FeatureCache,
+    progress: Progress = silent,
+    *,
+    earlier: Extractor | None = None,
 ) -> Bundle:
+    """``earlier`` is the extractor of a version that was trained with the same settings."""
     recipe_for(settings)
-    examples = prepare(examples, settings.window, settings.windows_per_file)
-    measured = score(list(_trials(examples, settings, cache, 0, progress)))
+    examples = prepare(examples, settings.window, settings.windows_per_file, settings.sample_rate)
+    measured = score(list(_trials(examples, settings, cache, 0, progress, earlier)))
     rng = np.random.default_rng(settings.seed)
-    return bundle(fit(examples, settings, cache, rng, _within("Final model", progress)), name, settings.seed, measured)
+    fitted = fit(examples, settings, cache, rng, _within("Final model", progress), earlier)
+    return bundle(fitted, name, settings.seed, measured)
 
 
 def evaluate(
@@ -55,7 +63,7 @@ def evaluate(
 ) -> list[Trial]:
     """Each repeat has its own noise, its own random split and its own searches."""
     recipe_for(settings)
-    clean = prepare(examples, settings.window, settings.windows_per_file)
+    clean = prepare(examples, settings.window, settings.windows_per_file, settings.sample_rate)
     trials: list[Trial] = []
     for repeat in range(repeats):
         rng = np.random.default_rng([settings.seed, repeat, 1])
@@ -78,13 +86,14 @@ def score(trials: Sequence[Trial]) -> Score:
     )
 
 
-def summarise(trials: Sequence[Trial]) -> dict[str, Any]:
+def summarise(trials: Sequence[Trial], against: Model | None = None) -> dict[str, Any]:
     """What `evaluate` prints. The deviation is over repeats or, if there is one repeat, over its folds."""
     total, first = score(trials), trials[0].fitted
     repeats = [[trial for trial in trials if trial.repeat == number] for number in range(trials[-1].repeat + 1)]
     accuracies = [score(group).accuracy for group in (repeats if len(repeats) > 1 else [[t] for t in trials])]
     confusion = np.array(total.confusion)
     hits, told, true = confusion.diagonal(), confusion.sum(axis=0), confusion.sum(axis=1)
+    tallies = _tallies(repeats[0], total, against)
     return total.model_dump() | {
         "method": first.extractor.method,
         "accuracy_std": float(np.std(accuracies)),
@@ -96,20 +105,26 @@ def summarise(trials: Sequence[Trial]) -> dict[str, Any]:
             label: {"precision": h / max(p, 1), "recall": h / max(t, 1), "f1": 2 * h / max(p + t, 1), "windows": t}
             for label, h, p, t in zip(first.labels, hits.tolist(), told.tolist(), true.tolist(), strict=True)
         },
-        "verdicts": _verdicts(repeats[0], total),
+        "verdicts": tallies["new"].model_dump(exclude={"flagged"}) if tallies else None,
+        "comparison": {name: own.model_dump() for name, own in tallies.items()},
         "chosen": [_choices(trial.fitted) for trial in trials],
     }
 
 
 def _trials(
-    examples: Sequence[Example], settings: TrainingSettings, cache: FeatureCache, repeat: int, progress: Progress
+    examples: Sequence[Example],
+    settings: TrainingSettings,
+    cache: FeatureCache,
+    repeat: int,
+    progress: Progress,
+    earlier: Extractor | None = None,
 ) -> Iterator[Trial]:
     rng = np.random.default_rng([settings.seed, repeat])
     share = recipe_for(settings).paper_test_share if settings.split == "paper" else 1 / 3
     split, folds = holdout_folds(examples, settings.split, settings.window, rng, share)
     for number, (training, test) in enumerate(folds, 1):
         report = _within(f"Fold {number} of {len(folds)}", progress)
-        fitted = fit(training, settings, cache, rng, report)
+        fitted = fit(training, settings, cache, rng, report, earlier)
         table = cache.table(fitted.extractor, [test], fitted.labels, report)
         kept, step = table.features[:, fitted.classifier.columns], 1 + len(table.labels) // 600
         answers, _ = fitted.classifier.predict(kept)
@@ -139,18 +154,19 @@ def _right_by_rms_alone(trial: Trial) -> np.ndarray:
     return KNeighborsClassifier(min(5, len(known[0]))).fit(*known).predict(rows) == labels
 
 
-def _verdicts(trials: Sequence[Trial], measured: Score) -> dict[str, int] | None:
-    """The full diagnosis of each held-out recording whose fault is known, with that fold's model active."""
-    if trials[0].split == "paper" or not any(example.fault for trial in trials for example in trial.test):
-        return None
-    tally = {"right": 0, "wrong": 0, "undecided": 0}
-    for trial in trials:
-        model = Model(bundle(trial.fitted, "evaluation", 0, measured))
-        for example in (example for example in trial.test if example.fault):
-            found = diagnose(example.recording, Nameplate(bearing=example.bearing), model=model)
-            named = "none" if found.state == "normal" else found.fault
-            tally["right" if named == example.fault else "wrong" if named else "undecided"] += 1
-    return tally
+def _tallies(trials: Sequence[Trial], measured: Score, against: Model | None) -> dict[str, Tally]:
+    """The diagnosis of each held-out recording whose fault is known, with no model, a given one and its own."""
+    known = [(trial, example) for trial in trials for example in trial.test if example.fault]
+    if trials[0].split == "paper" or not known:
+        return {}
+    models = {trial: Model(bundle(trial.fitted, "evaluation", 0, measured)) for trial in trials}
+    diagnoses = {
+        "no_model": [example.unaided for _, example in known],
+        **({"active": [example.diagnosed(against) for _, example in known]} if against else {}),
+        "new": [example.diagnosed(models[trial]) for trial, example in known],
+    }
+    faults = [example.fault or "" for _, example in known]
+    return {name: tally(faults, found) for name, found in diagnoses.items()}
 
 
 def _choices(fitted: Fitted) -> dict[str, Any]:

@@ -3,16 +3,24 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
+from brinell.diagnosis.schema import Diagnosis
+from brinell.diagnosis.verdict import examine
+from brinell.diagnosis.witnesses import Witnesses
 from brinell.errors import InputError
 from brinell.files.manifest import read_manifest
+from brinell.machine.nameplate import Nameplate
+from brinell.machine.place import Place
 from brinell.measure.screening import bridge_gaps, screen
 from brinell.models.bundle import MODEL_LABELLED
+from brinell.models.runtime import Model
 from brinell.modes import LabelFault
-from brinell.recording import Recording
+from brinell.recording import DEFAULT_WINDOW, Recording
+from brinell_cloud.training.kinds import Kind, best_kind, distinct
 
 MAX_WINDOWS = 120
 MAX_CLASSES = 200
@@ -33,6 +41,8 @@ class Example:
     condition: str | None = None
     channel_choice: str | None = None
     labelled_by: str | None = None
+    mounting: Place | None = None
+    """The machine and the sensor's place on it, where more is known than the bearing."""
     starts: np.ndarray = field(default_factory=lambda: np.zeros(0, int))
     """First sample of each window; `prepare` sets it."""
     rows: np.ndarray | None = None
@@ -45,12 +55,25 @@ class Example:
         return MODEL_LABELLED in (self.labelled_by or "")
 
     @property
+    def kind(self) -> Kind:
+        return Kind(len(self.recording.samples), self.recording.sample_rate)
+
+    @property
     def used_starts(self) -> np.ndarray:
         return self.starts if self.rows is None else self.starts[self.rows]
 
     @property
     def windows(self) -> int:
         return len(self.used_starts)
+
+    @cached_property
+    def unaided(self) -> Diagnosis:
+        """Its diagnosis with no model."""
+        return self.diagnosed(None)
+
+    def diagnosed(self, model: Model | None) -> Diagnosis:
+        place = self.mounting or Place(nameplate=Nameplate(bearing=self.bearing))
+        return examine(self.recording, Witnesses(place, model)).diagnosis
 
     def cut(self, start: int, stop: int, window: int) -> Example:
         """A stretch that is a recording of its own, so nothing computed on it can see the rest."""
@@ -61,6 +84,9 @@ class Example:
 def load_examples(manifest: Path) -> list[Example]:
     examples, said = [], set[str]()
     for row in read_manifest(manifest):
+        if row.left_out:
+            log.warning("%s, %s, is left out: %s.", row.place, row.file.name, row.left_out)
+            continue
         recording = compact(row.read())
         for remark in (remark for remark in recording.remarks if remark not in said):
             log.warning("%s: %s", row.place, remark)
@@ -81,25 +107,28 @@ def load_examples(manifest: Path) -> list[Example]:
     return examples
 
 
+def window_of(manifest: Path) -> int:
+    return min((row.window for row in read_manifest(manifest) if row.window), default=DEFAULT_WINDOW)
+
+
 def compact(recording: Recording) -> Recording:
     """Single precision halves the memory of a training set, and is finer than any accelerometer."""
     return replace(recording, samples=recording.samples.astype(np.float32, copy=False))
 
 
-def prepare(examples: Sequence[Example], window: int, windows_per_file: int | None) -> list[Example]:
-    """Check the set, bring it to its lowest sample rate so that the rate gives no label away, and place windows."""
+def prepare(
+    examples: Sequence[Example], window: int, windows_per_file: int | None, rate: float | None = None
+) -> list[Example]:
+    """Check the set, bring it to one sample rate so that the rate gives no label away, and place windows."""
     _check_labels(examples)
-    first = examples[0]
-    rate = min(example.recording.sample_rate for example in examples)
+    _check_channels(examples)
+    if not rate:
+        examples, rate = _of_one_kind(examples)
+        _check_labels(examples)
     # Halved each time the set doubles past 128 recordings: memory stays flat, and cached features mostly stay valid.
     most = max(4, MAX_WINDOWS >> (len(examples) // 128).bit_length())
     prepared = []
     for example in examples:
-        if len(example.recording.samples) != len(first.recording.samples):
-            raise InputError(
-                f"{example.place}: it has {len(example.recording.samples)} channel(s), but {first.place} has "
-                f"{len(first.recording.samples)}; choose the same channels in every recording"
-            )
         bridged, _ = bridge_gaps(example.recording)
         recording = compact(replace(bridged.as_acceleration().at_rate(rate), sample_rate=rate))
         if len(recording) < window:
@@ -139,6 +168,33 @@ def _check_labels(examples: Sequence[Example]) -> None:
     if len(labels) > MAX_CLASSES:
         raise InputError(f"there are {len(labels)} labels, and the limit is {MAX_CLASSES}")
     label_faults(examples)
+
+
+def _check_channels(examples: Sequence[Example]) -> None:
+    first = examples[0]
+    if other := next((example for example in examples if example.kind.channels != first.kind.channels), None):
+        raise InputError(
+            f"{other.place}: it has {other.kind.channels} channel(s), but {first.place} has "
+            f"{first.kind.channels}; choose the same channels in every recording"
+        )
+
+
+def _of_one_kind(examples: Sequence[Example]) -> tuple[Sequence[Example], float]:
+    """Those that a model learns from, and its rate."""
+    sensors = [example.kind for example in examples]
+
+    def members(kind: Kind) -> list[Example]:
+        return [example for example in examples if kind.learns_from(example.kind)]
+
+    if not all(map((kind := min(sensors)).learns_from, sensors)):
+        kind = best_kind(distinct(sensors), sensors, lambda kind: len({e.label for e in members(kind)}) > 1)
+    for example in examples:
+        if not kind.learns_from(example.kind):
+            log.warning("%s is left out: it has %s, and the model is for %s.", example.place, example.kind, kind)
+    if faster := [example for example in members(kind) if not kind.is_same_as(example.kind)]:
+        slowest = examples[sensors.index(kind)].place
+        log.warning("%d recording(s) are downsampled to the %g Hz of %s.", len(faster), kind.sample_rate, slowest)
+    return members(kind), kind.sample_rate
 
 
 def _spread(length: int, window: int, count: int) -> np.ndarray:

@@ -3,24 +3,24 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from statistics import fmean
 
 import numpy as np
 
 from brinell.files.contents import channel_list
 from brinell.methods.extractor import Extractor
 from brinell.models.bundle import CLIPPED_SHARE, HEALTHY_LABELS, MODEL_LABELLED, Bundle, ModelCard, Score, SelfTest
-from brinell.models.familiarity import Familiarity, distance, outline
 from brinell.modes import NO_FAULT
 from brinell_cloud.training.classifier import Classifier, verified_self_tests
 from brinell_cloud.training.examples import Example, label_faults
+from brinell_cloud.training.familiarity import familiarity_with
 from brinell_cloud.training.features import FeatureCache, Table
 from brinell_cloud.training.recipes import recipe_for
 from brinell_cloud.training.settings import Progress, TrainingSettings
 from brinell_cloud.training.splits import search_folds
 
-# In dB RMS. Another load on the same bearing moves the outline less than this, and another machine more.
-_LEAST_RADIUS = 3.0
-_MAX_OUTLINES = 2000
+# A sensor with fewer recordings than this may have been clipped by chance.
+_LEAST_OF_A_SENSOR = 3
 
 
 @dataclass(frozen=True)
@@ -38,10 +38,14 @@ def fit(
     cache: FeatureCache,
     rng: np.random.Generator,
     progress: Progress,
+    earlier: Extractor | None = None,
 ) -> Fitted:
     """Everything that learns from data happens in here, so nothing else can see a test set."""
     recipe, labels = recipe_for(settings), sorted({example.label for example in examples})
-    extractor = recipe.configure(examples, settings.window, rng, progress)
+    if earlier and recipe.keeps_its_extractor and earlier.channels == examples[0].kind.channels:
+        extractor = earlier
+    else:
+        extractor = recipe.configure(examples, settings.window, rng, progress)
     table = cache.table(extractor, search_folds(examples, settings.window, rng), labels, progress)
     if recipe.learns_from_crops:
         table = _with_crops(table, examples, extractor, labels, cache, progress)
@@ -66,7 +70,7 @@ def bundle(fitted: Fitted, name: str, seed: int, score: Score) -> Bundle:
         calibration=classifier.calibration,
         labels=fitted.labels,
         faults=label_faults(fitted.examples),
-        familiarity=_familiarity(fitted.examples, fitted.extractor.window),
+        familiarity=familiarity_with(fitted.examples, fitted.extractor.window),
         score=score,
         curves=classifier.curves,
         seed=seed,
@@ -102,25 +106,13 @@ def _with_crops(
 
 def _about_the_data(examples: Sequence[Example]) -> dict[str, float | str]:
     facts: dict[str, float | str] = {}
-    if clipped := float(np.mean([example.is_clipped for example in examples])):
+    by_specimen = defaultdict(list)
+    for example in examples:
+        by_specimen[example.specimen].append(example)
+    sensors = [own for own in by_specimen.values() if len(own) >= _LEAST_OF_A_SENSOR]
+    if clipped := max(fmean(example.is_clipped for example in group) for group in (examples, *sensors)):
         facts[CLIPPED_SHARE] = round(clipped, 3)
     healthy = [example for example in examples if example.fault == NO_FAULT]
     if healthy and all(example.is_model_labelled for example in healthy):
         facts[HEALTHY_LABELS] = MODEL_LABELLED
     return facts
-
-
-def _familiarity(examples: Sequence[Example], window: int) -> Familiarity:
-    """Keep a recording's outline unless a kept one is close. The radius allows for a single window's scatter."""
-    outlines: dict[str, list[np.ndarray]] = defaultdict(list)
-    room = _MAX_OUTLINES // len({example.label for example in examples})
-    scatter = []
-    for example in examples:
-        whole, kept = outline(example.recording.samples), outlines[example.label]
-        if not kept or (len(kept) < room and distance(whole, np.array(kept)) > _LEAST_RADIUS / 3):
-            kept.append(whole)
-        scatter.append(distance(outline(example.recording.samples[:, -window:]), whole[None]))
-    return Familiarity(
-        outlines={label: np.array(kept, np.float64).round(1).tolist() for label, kept in outlines.items()},
-        radius=max(_LEAST_RADIUS, 1.25 * float(np.quantile(scatter, 0.95))),
-    )

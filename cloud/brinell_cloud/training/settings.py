@@ -7,7 +7,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from brinell.methods.extractor import MAX_WINDOW, MIN_WINDOW
-from brinell.recording import DEFAULT_WINDOW
+from brinell.recording import DEFAULT_WINDOW, MAX_SAMPLE_RATE, MIN_SAMPLE_RATE
 
 Split = Literal["paper", "time", "condition", "specimen"]
 DEFAULT_METHOD = "fusion"
@@ -31,6 +31,8 @@ class TrainingSettings(BaseModel):
 
     method: str = DEFAULT_METHOD
     window: int = Field(DEFAULT_WINDOW, ge=MIN_WINDOW, le=MAX_WINDOW)
+    sample_rate: float | None = Field(None, ge=MIN_SAMPLE_RATE, le=MAX_SAMPLE_RATE)
+    """The model's. By default that of the kind of sensor that suits the most recordings."""
     windows_per_file: int | None = Field(None, ge=1, le=10_000)
     """By default windows overlap by three quarters, up to `examples.MAX_WINDOWS` a recording."""
     split: Split | None = None

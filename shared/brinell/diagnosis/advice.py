@@ -1,7 +1,7 @@
 """A diagnosis in a technician's words: what it is, and what to do about it."""
 
 from brinell.diagnosis.schema import Diagnosis, State
-from brinell.diagnosis.signs import subject
+from brinell.diagnosis.signs import subject_of
 from brinell.findings import Concern, Finding, Level, Topic, is_above
 from brinell.machine.bearing import PARTS
 from brinell.modes import mode
@@ -56,7 +56,7 @@ def headline(diagnosis: Diagnosis) -> str:
 
 def _placed(finding: Finding) -> str:
     elsewhere = f" (strongest at {finding.strongest_at})" if finding.strongest_at else ""
-    return subject(finding.mode, finding.component) + elsewhere
+    return subject_of(finding) + elsewhere
 
 
 def advice(diagnosis: Diagnosis) -> str:

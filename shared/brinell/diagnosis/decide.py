@@ -8,10 +8,11 @@ from brinell.detectors.bearing.guess import LOWEST_ORDER
 from brinell.detectors.detector import Detection, Impacts
 from brinell.diagnosis.rivalry import strikes
 from brinell.diagnosis.schema import State, faults_among
-from brinell.findings import Finding
+from brinell.findings import Finding, Unchecked
 from brinell.machine.bearing import PARTS
 from brinell.machine.place import WHOLE_MACHINE, Place
 from brinell.measure.persistence import IMPULSIVE
+from brinell.models.familiarity import IMPACTS
 from brinell.models.runtime import Opinion
 from brinell.modes import NO_FAULT, mode
 
@@ -19,6 +20,8 @@ from brinell.modes import NO_FAULT, mode
 CONFIDENT = 0.8
 # A suspect of a lower score is weak.
 WEAK = 0.8
+# A suspect may score this many times what it did while people found the machine healthy, and still be the same quirk.
+QUIRK_SCATTER = 1.25
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,8 @@ class Decision:
     """Periodic or not, that no clear finding accounts for."""
     has_new_impacts: bool = False
     """They are worth an alarm, though they have no name."""
+    quirks: tuple[str, ...] = ()
+    """What was seen and let pass, since people have confirmed the machine as healthy with it."""
 
     @property
     def is_learnable(self) -> bool:
@@ -78,6 +83,24 @@ def forbids_learning(finding: Finding) -> bool:
 
 
 def decide(evidence: Evidence) -> Decision:
+    return _without_quirks(_weighed(evidence), evidence)
+
+
+def left_open(evidence: Evidence) -> list[Unchecked]:
+    """What neither the detectors nor the model could rule out. No alarm on such a mode clears."""
+    unchecked, opinion = evidence.detection.unchecked, evidence.opinion
+    if not opinion or NO_FAULT not in opinion.knows:
+        return unchecked
+    if evidence.trusted_fault == NO_FAULT:
+        return [own.model_copy(update={"modes": [m for m in own.modes if m not in opinion.knows]}) for own in unchecked]
+    if evidence.trusted_fault or not opinion.fault or opinion.fault == NO_FAULT:
+        return unchecked
+    # A fault that grows past what the model was shown has not gone.
+    why = f"The model leans to {opinion.label}, but is not sure of this recording."
+    return [*unchecked, Unchecked(check="model", why=why, modes=[opinion.fault])]
+
+
+def _weighed(evidence: Evidence) -> Decision:
     findings = _findings(evidence)
     if any(map(_accounts_for_all_impacts, findings)):
         return Decision("fault", findings, None, is_alarming=False)
@@ -99,9 +122,32 @@ def decide(evidence: Evidence) -> Decision:
     return Decision(state, findings, unexplained, is_alarming, are_strong or is_guessed, are_new)
 
 
+def _without_quirks(decision: Decision, evidence: Evidence) -> Decision:
+    """All or nothing: a machine that shows anything new is not in the state that was confirmed."""
+    quirks = evidence.opinion.quirks if evidence.opinion and evidence.trusted_fault == NO_FAULT else {}
+    is_changed = evidence.comparison is not None and not evidence.is_as_usual
+    is_struck = decision.is_alarming or decision.has_new_impacts
+    if not quirks or is_changed or (is_struck and IMPACTS not in quirks):
+        return decision
+    if not all(_is_a_quirk(finding, quirks) for finding in decision.findings):
+        return decision
+    seen = tuple(dict.fromkeys([*(finding.mode for finding in decision.findings), *[IMPACTS] * is_struck]))
+    passed = Decision("normal", [], None, is_alarming=False, has_impacts=decision.has_impacts, quirks=seen)
+    return passed if seen else decision
+
+
+def _is_a_quirk(finding: Finding, quirks: dict[str, float]) -> bool:
+    """Weak suspects come and go on a machine that has quirks. A stronger one must have been there."""
+    is_loud = finding.size is not None and finding.limit is not None and finding.size >= finding.limit
+    if finding.certainty == "clear" or finding.growth or finding.basis == "growth" or is_loud:
+        return False
+    return finding.score < max(WEAK, QUIRK_SCATTER * quirks.get(finding.mode, 0))
+
+
 def _accounts_for_all_impacts(finding: Finding) -> bool:
-    """A fault of the rest of the machine hides no bearing's."""
-    return finding.certainty == "clear" and (finding.mode in PARTS or finding.basis == "model")
+    """A fault of the rest of the machine hides no bearing's, unless a model knows it with its impacts."""
+    is_known_whole = finding.basis == "model" and not mode(finding.mode).is_velocity
+    return finding.certainty == "clear" and (finding.mode in PARTS or is_known_whole)
 
 
 def _are_impacts_new(evidence: Evidence, periodic: Impacts | None) -> bool:
@@ -120,7 +166,8 @@ def _findings(evidence: Evidence) -> list[Finding]:
     if not (backed := _backed_by_growth(evidence) or (None if faults_among(found) else _named_by_model(evidence))):
         return found
     others = (other for other in found if (other.component, other.mode) != (backed.component, backed.mode))
-    return [backed, *(other for other in others if other.mode != "lubrication" or backed.mode not in PARTS)]
+    is_damage = backed.mode in PARTS and backed.certainty == "clear"
+    return [backed, *(other for other in others if other.mode != "lubrication" or not is_damage)]
 
 
 def _weak(evidence: Evidence) -> list[Finding]:
@@ -136,21 +183,21 @@ def _backed_by_growth(evidence: Evidence) -> Finding | None:
 
 
 def _named_by_model(evidence: Evidence) -> Finding | None:
-    """Faint lines must back the model, unless it knows what healthy is. A baseline that matches silences it."""
+    """Faint lines must back the model, unless it knows what healthy is.
+
+    Against a baseline that matches, it is right only if that was learned from the fault. It must then be proven.
+    """
     named, opinion = evidence.trusted_fault, evidence.opinion
-    if not opinion or not named or named == NO_FAULT or evidence.is_as_usual:
+    if not opinion or not named or named == NO_FAULT:
         return None
-    if weak := next((weak for weak in _weak(evidence) if weak.mode == named), None):
-        return weak.model_copy(update={"certainty": "clear", "basis": "model"})
-    if NO_FAULT not in opinion.knows:
+    weak = next((weak for weak in _weak(evidence) if weak.mode == named), None)
+    if NO_FAULT not in opinion.knows and (not weak or evidence.is_as_usual):
         return None
-    return Finding(
-        component=evidence.place.own_bearing if mode(named).is_bearing else WHOLE_MACHINE,
-        mode=named,
-        certainty="clear",
-        score=evidence.detection.scores.get(named, 0),
-        basis="model",
-    )
+    component = evidence.place.own_bearing if mode(named).is_bearing else WHOLE_MACHINE
+    score = evidence.detection.scores.get(named, 0)
+    finding = weak or Finding(component=component, mode=named, certainty="suspect", score=score)
+    certainty = "suspect" if evidence.is_as_usual and not opinion.is_proven else "clear"
+    return finding.model_copy(update={"certainty": certainty, "basis": "model", "label": opinion.label})
 
 
 def _state_with_nothing_found(evidence: Evidence) -> State:

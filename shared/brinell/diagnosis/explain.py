@@ -10,6 +10,7 @@ from brinell.findings import Finding
 from brinell.machine.bearing import PARTS, is_derived, variants
 from brinell.machine.place import Place
 from brinell.measure.persistence import IMPULSIVE
+from brinell.models.familiarity import IMPACTS
 from brinell.modes import NO_FAULT, mode
 
 # Of the catalogue's matches so many are spelt out, and first those of the series that motors mostly have.
@@ -24,14 +25,14 @@ _CAUSES = {
 def explain(decision: Decision, evidence: Evidence) -> list[str]:
     """The weightiest first."""
     findings = sorted(decision.findings, key=lambda finding: finding.gravity, reverse=True)
-    said = [describe(finding) for finding in findings if finding.lines or finding.basis != "model"]
+    said = [describe(finding) for finding in findings] + _on_quirks(decision)
     guesses = [finding for finding in decision.findings if finding.basis == "order"]
     said += [sentence for guess in guesses for sentence in _on_guess(guess, evidence.place)]
     if any(finding.basis == "growth" and finding.mode in PARTS for finding in decision.findings):
         said.append("These lines are still weak, but they and the vibration level have grown beyond the baseline.")
     if decision.unexplained and all(guess.lines != decision.unexplained.lines.lines for guess in guesses):
         said.append(_on_unexplained(decision.unexplained))
-    elif not decision.findings:
+    elif not decision.findings and not decision.quirks:
         said += [_on_hint(hint) for hint in evidence.detection.hints[:1]]
         said += [_on_shaft_impacts(impacts) for impacts in evidence.detection.impacts[:1]]
     if departure := on_departure(evidence.comparison):
@@ -61,6 +62,13 @@ def on_change(decision: Decision, evidence: Evidence) -> str | None:
     else:
         impacts = unnamed or [f"There are strong impacts (kurtosis {evidence.kurtosis:.0f}) with no part's rhythm."]
     return " ".join(filter(None, [*impacts, on_departure(evidence.comparison)])) or None
+
+
+def _on_quirks(decision: Decision) -> list[str]:
+    if not decision.quirks:
+        return []
+    seen = ("impacts" if quirk == IMPACTS else f"signs of {mode(quirk).title}" for quirk in decision.quirks)
+    return [f"There are {' and '.join(seen)}, but the machine is as it was when people confirmed it as healthy."]
 
 
 def _on_guess(guess: Finding, place: Place) -> list[str]:
@@ -116,7 +124,7 @@ def _on_finding_nothing(decision: Decision, evidence: Evidence) -> list[str]:
         unfit = ", but no part's rate fits the impacts" * evidence.is_bearing_checked
         said.append(f"The signal is impulsive (kurtosis {evidence.kurtosis:.1f}){unfit}.")
     said += _on_the_unchecked_bearing(evidence)
-    is_quiet = not (decision.findings or detection.hints or decision.unexplained)
+    is_quiet = not (decision.findings or detection.hints or decision.unexplained or decision.quirks)
     if evidence.is_bearing_checked and is_quiet and evidence.place.without_figures:
         said.append("No impacts at a rate that a bearing could have were found in the envelope spectrum.")
     elif evidence.is_bearing_checked and is_quiet:
@@ -136,7 +144,7 @@ def _on_the_model(decision: Decision, evidence: Evidence) -> list[str]:
     if not opinion.could_name(faults):
         return [f"The model disagrees, but it was never trained on a {mode(faults[0]).title} fault."]
     if faults and opinion.fault and opinion.fault not in faults:
-        rest = ", which disagrees with the envelope; the envelope's evidence stands"
+        rest = ", which disagrees with the clear signature; the signature stands"
     elif not opinion.familiar:
         rest = ", but the recording is unlike anything it was trained on"
     elif opinion.fault == NO_FAULT and decision.state in ("suspect", "unfamiliar"):
@@ -147,10 +155,12 @@ def _on_the_model(decision: Decision, evidence: Evidence) -> list[str]:
         rest = ""
     elif opinion.fault is None:
         rest = "; its training data did not say which fault that label stands for"
+    elif any(finding.basis == "model" for finding in decision.findings):
+        rest = ", but nothing has changed from the baseline, and it was never tested on another specimen"
     elif evidence.is_as_usual:
         rest = ", which disagrees with the baseline; the baseline stands"
     elif NO_FAULT not in opinion.knows:
-        rest = ", but it knows no healthy class and the envelope does not agree, so it names no part"
+        rest = ", but it knows no healthy class and no detector agrees, so it names no fault"
     else:
-        rest = ", which is too unsure to name a part while the envelope does not agree"
+        rest = ", which is too unsure to name a fault"
     return [f"{view}{rest}."]

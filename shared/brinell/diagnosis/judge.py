@@ -8,7 +8,7 @@ from brinell.detectors import DETECTORS
 from brinell.detectors.bearing.detect import BEARING
 from brinell.detectors.detector import Detection, join
 from brinell.diagnosis.concerns import change, overall_concerns
-from brinell.diagnosis.decide import Decision, Evidence, decide
+from brinell.diagnosis.decide import Decision, Evidence, decide, left_open
 from brinell.diagnosis.explain import explain, on_change
 from brinell.diagnosis.held import Held, hold, setup_of, strengths_of
 from brinell.diagnosis.levels import rated
@@ -161,7 +161,7 @@ def _running(case: _Case, flaws: list[str]) -> Judged:
         faults=faults,
         findings=findings,
         concerns=concerns,
-        unchecked=[*detection.unchecked, *unrated(levels, on_severity, place), *model_unheard],
+        unchecked=[*left_open(evidence), *unrated(levels, on_severity, place), *model_unheard],
         scores={name: round(score, 3) for name, score in detection.scores.items()},
         reasons=[*explain(decision, evidence), *filter(None, notes)],
         indicators=levels,

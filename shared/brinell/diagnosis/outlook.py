@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from brinell.diagnosis.schema import Diagnosis
-from brinell.diagnosis.signs import sentence_case, subject
+from brinell.diagnosis.signs import sentence_case, subject_of
 from brinell.findings import Trouble
 
 _HOURS_UNTIL, _DAYS_UNTIL = timedelta(days=2), timedelta(days=60)
@@ -11,9 +11,7 @@ _HOURS_UNTIL, _DAYS_UNTIL = timedelta(days=2), timedelta(days=60)
 
 def outlooks(found: Diagnosis) -> list[str]:
     """For each finding, and each concern that none accounts for."""
-    named: list[tuple[str, Trouble]] = [
-        (subject(finding.mode, finding.component), finding) for finding in found.findings
-    ]
+    named: list[tuple[str, Trouble]] = [(subject_of(finding), finding) for finding in found.findings]
     accounted_for = ["change"] * bool(found.findings) + ["velocity"] * found.is_shaken
     named += [(concern.about, concern) for concern in found.concerns if concern.about not in accounted_for]
     return [

@@ -2,7 +2,7 @@
 
 from brinell.findings import Finding, Lines, Mark
 from brinell.machine.place import OWN_BEARING, WHOLE_MACHINE
-from brinell.modes import VANE_PASS, mode
+from brinell.modes import OTHER, VANE_PASS, mode
 
 _PATTERNS = {
     "first_order": "the shaft's own speed makes most of the velocity",
@@ -25,12 +25,19 @@ def subject(mode_name: str, component: str) -> str:
     return title if component in (OWN_BEARING, WHOLE_MACHINE) else f"{title} on {component}"
 
 
+def subject_of(finding: Finding, *, with_rivals: bool = False) -> str:
+    """A fault that is no mode goes by its label."""
+    if finding.mode == OTHER and finding.label:
+        return finding.label
+    return subject(finding.mode, " or ".join([finding.component, *(finding.rivals if with_rivals else [])]))
+
+
 def sentence_case(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
 def describe(finding: Finding) -> str:
-    what = sentence_case(subject(finding.mode, " or ".join([finding.component, *finding.rivals])))
+    what = sentence_case(subject_of(finding, with_rivals=True))
     doubt = ", suspected" if finding.certainty == "suspect" else ""
     others = f" It may also be {'; or '.join(own.cause for own in finding.doubts)}." if finding.doubts else ""
     return f"{what}{doubt}: {_evidence(finding) or f'score {finding.score:.2f}'}.{others}"
@@ -66,8 +73,11 @@ def on_lines(found: Lines) -> str | None:
 
 
 def _evidence(finding: Finding) -> str:
+    like = f'it is like the recordings labelled "{finding.label}"' if finding.label else None
+    if like and not finding.lines:
+        return like
     sidebands = f"with {finding.sidebands} sidebands" if finding.sidebands and not finding.pattern else None
-    return ", ".join(filter(None, [_sign(finding), on_lines(finding), sidebands, _growth(finding.growth)]))
+    return ", ".join(filter(None, [_sign(finding), on_lines(finding), sidebands, _growth(finding.growth), like]))
 
 
 def _growth(multiple: float | None) -> str | None:

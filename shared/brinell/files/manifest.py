@@ -33,6 +33,9 @@ class Row(BaseModel):
     specimen: str | None = None
     condition: str | None = None
     labelled_by: str | None = None
+    window: int | None = None
+    left_out: str | None = None
+    """Why it is not to be trained on."""
 
     def read(self) -> Recording:
         """Of a file with gaps in time, the longest stretch."""

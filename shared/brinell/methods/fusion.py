@@ -30,6 +30,8 @@ class Fusion(EntropyExtractor):
     method: Literal["fusion"] = "fusion"
     kinematics: bool = False
     """Whether the pool holds envelope features, which need the speed and the bearing."""
+    skewness: bool = False
+    """Whether it holds that too. The bundles of release 0.1.0 do not."""
     usual_rpm: float | None = None
     usual_bearing: BearingAsWritten | None = None
     """Set if all training data shared them. They then stand in for a recording that has none."""
@@ -41,6 +43,7 @@ class Fusion(EntropyExtractor):
             "spectrum_coarse": self.channels * COARSE_BANDS,
             "spectrum_fine": self.channels * fine_bands(self),
             "impulsiveness": self.channels * 2,
+            **({"skewness": self.channels} if self.skewness else {}),
             **{f"envelope_{part}": 1 for part in PARTS if self.kinematics},
         }
 
@@ -63,10 +66,11 @@ class Fusion(EntropyExtractor):
     def _of_window(self, window: np.ndarray, kept: list[str]) -> dict[str, np.ndarray]:
         found = {}
         scales = sorted({int(name.split("_")[1]) for name in kept if name.startswith(("mmde", "entropy"))})
-        if scales or "impulsiveness" in kept:
+        if scales or "impulsiveness" in kept or "skewness" in kept:
             smooth = low_pass(window.astype(np.float32), TRUSTED_BAND)
             power = smooth**2 / (smooth**2).mean(axis=1, keepdims=True)
             found["impulsiveness"] = np.log([(power**2).mean(axis=1), power.max(axis=1)])
+            found["skewness"] = (power * smooth).mean(axis=1) / np.sqrt((smooth**2).mean(axis=1))
             if scales:
                 for scale, column in zip(scales, self.entropies(smooth, np.array(scales)).T, strict=True):
                     found[f"mmde_{scale}"], found[f"entropy_{scale}"] = column[0], column[1:]

@@ -17,7 +17,8 @@ from brinell.modes import NO_FAULT, ModeName
 
 FORMAT = 1
 MAX_BUNDLE_BYTES = 128 * 2**20
-# Among a card's parameters: the share of training recordings with a clipped channel, if there were any.
+# Among a card's parameters: the share of training recordings with a clipped channel, among all or among
+# those of one sensor, whichever is higher.
 CLIPPED_SHARE = "clipped_share"
 _ENOUGH_CLIPPED = 0.1
 # Among them too, if no person gave any of the healthy recordings their label.
@@ -89,6 +90,7 @@ class ModelCard(_Strict):
         if any(not 0 <= test.label < len(self.labels) for test in self.self_tests):
             raise ValueError("a self-test names a label that the model lacks")
         shapes = {len(row) for label in self.labels for row in self.familiarity.outlines.get(label) or [[]]}
+        shapes |= {len(confirmed.outline) for confirmed in self.familiarity.confirmed}
         if shapes != {BANDS * self.extractor.channels}:
             raise ValueError("the spectrum outlines do not match the labels and channels")
         return self

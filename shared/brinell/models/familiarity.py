@@ -5,7 +5,7 @@ compares the outline of the spectrum, whatever the method and the mask.
 """
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 from scipy import fft
 
 from brinell.dsp.jit import jit
@@ -15,6 +15,20 @@ from brinell.methods.extractor import TRUSTED_BAND
 BANDS = 24
 _SEGMENT = 256
 _SEGMENTS = 96
+# Among quirks: strong impacts that have no name. The others are modes.
+IMPACTS = "impacts"
+
+
+class Confirmed(BaseModel):
+    """A recording that a person has confirmed as healthy, though the detectors had their doubts."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    outline: list[float]
+    radius: float
+    """In dB RMS. What lies within it is taken for the same machine."""
+    quirks: dict[str, float]
+    """What the detectors saw, with its score."""
 
 
 class Familiarity(BaseModel):
@@ -24,9 +38,15 @@ class Familiarity(BaseModel):
     """For each label, outlines that cover its training recordings."""
     radius: float
     """In dB RMS."""
+    confirmed: list[Confirmed] = Field([], exclude_if=lambda confirmed: not confirmed)
 
-    def covers(self, signal: np.ndarray, label: str) -> bool:
-        return distance(outline(signal), np.array(self.outlines[label])) <= self.radius
+    def covers(self, seen: np.ndarray, label: str) -> bool:
+        return distance(seen, np.array(self.outlines[label])) <= self.radius
+
+    def quirks_of(self, seen: np.ndarray) -> dict[str, float]:
+        """Those of the machine that has this outline, each with its highest score."""
+        near = (own for own in self.confirmed if distance(seen, np.array([own.outline])) <= own.radius)
+        return dict(sorted((quirk for own in near for quirk in own.quirks.items()), key=lambda quirk: quirk[1]))
 
 
 def outline(signal: np.ndarray) -> np.ndarray:

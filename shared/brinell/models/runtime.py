@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from brinell.dsp.checks import as_signal
 from brinell.errors import BundleError, InputError, MisfitError
 from brinell.machine.bearing import Bearing, known_figures
 from brinell.models.bundle import MAX_BUNDLE_BYTES, Bundle
+from brinell.models.familiarity import outline
 from brinell.recording import RATE_TOLERANCE, Recording
 
 
@@ -40,6 +41,10 @@ class Opinion:
     """What the model's labels stand for."""
     is_health_confirmed: bool
     assumption: str | None
+    is_proven: bool = False
+    """Its confidence was measured on specimens that it had never seen."""
+    quirks: dict[str, float] = field(default_factory=dict)
+    """What this machine showed in recordings that people confirmed as healthy, with the scores."""
 
     def could_name(self, faults: list[str]) -> bool:
         """A model that was never shown any of these faults has no label for them."""
@@ -103,15 +108,18 @@ class Model:
         for window in windows:
             support[window.label] += window.confidence / len(windows)
         label = max(support, key=support.__getitem__)
+        card, seen = self.card, outline(signal)
         return Opinion(
-            windows,
-            label,
-            min(support[label], 1.0),
-            self.card.faults.get(label),
-            self.card.familiarity.covers(signal, label),
-            set(self.card.faults.values()),
-            self.card.is_health_confirmed,
-            self.extractor.assumption(self._mask, recording.rpm, bearing),
+            windows=windows,
+            label=label,
+            confidence=min(support[label], 1.0),
+            fault=card.faults.get(label),
+            familiar=card.familiarity.covers(seen, label),
+            knows=set(card.faults.values()),
+            is_health_confirmed=card.is_health_confirmed,
+            assumption=self.extractor.assumption(self._mask, recording.rpm, bearing),
+            is_proven=card.score.split == "specimen",
+            quirks=card.familiarity.quirks_of(seen),
         )
 
     def check_fit(self, channels: int, sample_rate: float) -> None:

@@ -111,7 +111,7 @@ class Condition(BaseModel):
         if isinstance(trouble, Concern):
             seen = trouble.reason
         else:
-            is_backed = trouble.basis in ("growth", "model") and not trouble.pattern
+            is_backed = trouble.basis == "growth" and not trouble.pattern
             seen = " ".join(diagnosis.reasons[:2]) if is_backed else describe(trouble)
         is_new = not trouble.trend or not diagnosis.time or trouble.trend.since >= diagnosis.time
         return " ".join(filter(None, [seen, "" if is_new else outlook(trouble, diagnosis.time), advice_on(trouble)]))

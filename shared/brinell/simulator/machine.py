@@ -18,7 +18,9 @@ from brinell.simulator.train import Train
 DEFAULT_BEARING = "9:7.94:39.04"
 MODES = (*PARTS, *FAULTS)
 # The last three say how a fault shows: a race on a whole order, a ball now and then, and any in one narrow resonance.
-Trait = Literal["coupling", "vanes", "gearbox", "drive", "loose", "knocks", "locked", "irregular", "narrow"]
+Trait = Literal[
+    "coupling", "vanes", "gearbox", "drive", "loose", "knocks", "cavitation", "locked", "irregular", "narrow"
+]
 TRAITS: tuple[Trait, ...] = get_args(Trait)
 
 _SURROUNDINGS: dict[Trait, Callable[[Run, np.ndarray], np.ndarray]] = {
@@ -28,6 +30,7 @@ _SURROUNDINGS: dict[Trait, Callable[[Run, np.ndarray], np.ndarray]] = {
     "drive": surroundings.drive,
     "loose": surroundings.loose,
     "knocks": surroundings.knocks,
+    "cavitation": surroundings.cavitation,
 }
 _HOUSING_HZ, _HOUSING_DAMPING = ((900, 1600), (2200, 3200), (3600, 4800)), (0.02, 0.06)
 _NARROW_HZ, _NARROW_DAMPING = (1700, 2100), (0.004, 0.012)

@@ -27,6 +27,13 @@ def coupling(run: Run, housing: np.ndarray) -> np.ndarray:
     return _pushes(run, housing, JAWS * run.turns)
 
 
+def cavitation(run: Run, housing: np.ndarray) -> np.ndarray:
+    """A rush of noise below the housing's resonances, with no rhythm."""
+    hz = np.linspace(0, run.sample_rate / 2, housing.shape[1])
+    band = np.exp(-(((hz - run.machine.uniform(520, 620)) / 330) ** 4))[None]
+    return np.concatenate([run.through(band, 8 * run.noise()) for _ in housing])
+
+
 def vanes(run: Run, housing: np.ndarray) -> np.ndarray:
     return _pushes(run, housing, VANES * run.turns)
 

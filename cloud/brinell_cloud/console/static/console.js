@@ -25,10 +25,11 @@ function activate(root) {
 function sentValue(field) {
   if (field.value && field.type === "date") return new Date(`${field.value}T00:00`).toISOString();
   if (field.value && field.type === "datetime-local") return new Date(field.value).toISOString();
+  if (field.value && "json" in field.dataset) return JSON.parse(field.value);
   return field.type === "number" || "number" in field.dataset ? Number(field.value) : field.value;
 }
 
-function bodyOf(form) {
+function bodyOf(form, button) {
   if (form.enctype === "multipart/form-data") {
     const fields = new FormData(form);
     form.querySelectorAll("[type=datetime-local]").forEach((field) => fields.set(field.name, sentValue(field)));
@@ -41,15 +42,18 @@ function bodyOf(form) {
     if (field.type === "checkbox" || "list" in field.dataset) {
       if (field.type === "checkbox" ? field.checked : field.value) (body[field.name] ??= []).push(value);
       else if ("nullable" in field.dataset) body[field.name] ??= null;
+      // What the page showed, so that the server can refuse to undo what someone has done since.
+      if ("was" in field.dataset) (body.was ??= {})[value] = field.dataset.was || null;
     } else if (field.value !== "") body[field.name] = value;
     else if ("nullable" in field.dataset) body[field.name] = null;
   }
+  if (button?.dataset.clears) body[button.dataset.clears] = null;
   return JSON.stringify(body);
 }
 
-async function send(form) {
+async function send(form, button) {
   const { api, method = "POST", next, done, shows } = form.dataset;
-  const body = method === "DELETE" ? undefined : bodyOf(form);
+  const body = method === "DELETE" ? undefined : bodyOf(form, button);
   const headers = { "X-Brinell-Console": "1" };
   if (typeof body === "string") headers["Content-Type"] = "application/json";
   if (form.elements.secret) headers.Authorization = `Bearer ${form.elements.secret.value.trim()}`;
@@ -74,11 +78,11 @@ document.addEventListener("submit", async (event) => {
   if (!form.dataset.api) return;
   event.preventDefault();
   if (form.dataset.confirm && !confirm(form.dataset.confirm)) return;
-  const button = form.querySelector("button");
+  const button = event.submitter ?? form.querySelector("button");
   form.querySelector(".problem")?.remove();
   button.disabled = true;
   try {
-    await send(form);
+    await send(form, button);
   } catch (error) {
     const text = error.message[0].toUpperCase() + error.message.slice(1);
     form.append(Object.assign(document.createElement("p"), { className: "problem", role: "alert", textContent: text }));

@@ -18,12 +18,21 @@ from brinell_cloud.training.settings import Progress
 from brinell_cloud.training.svm.fit import fit_svm
 
 # Each family is the features whose names start so.
-_FAMILIES = (("spectrum",), ("spectrum_coarse",), ("spectrum_fine",), ("envelope",), ("mmde", "entropy"), ("",))
+_FAMILIES = (
+    ("spectrum",),
+    ("spectrum_coarse",),
+    ("spectrum_fine",),
+    ("envelope",),
+    ("mmde", "entropy"),
+    ("impulsiveness", "skewness"),
+    ("",),
+)
 _SAME_SPEED = 0.03
 
 
 class FusionRecipe(MvmdSvmRecipe):
     learns_from_crops: ClassVar[bool] = False
+    keeps_its_extractor: ClassVar[bool] = False  # Its pool depends on what the recordings come with.
 
     def configure(
         self, examples: Sequence[Example], window: int, rng: np.random.Generator, progress: Progress
@@ -35,7 +44,7 @@ class FusionRecipe(MvmdSvmRecipe):
             settings["kinematics"] = True
             if len(bearings) == 1 and speeds.max() <= (1 + _SAME_SPEED) * middle:
                 settings |= {"usual_rpm": middle, "usual_bearing": bearings.pop()}
-        return Fusion(**settings)
+        return Fusion(**settings, skewness=True)
 
     def fit(self, table: Table, extractor: Extractor, rng: np.random.Generator, progress: Progress) -> Classifier:
         features = extractor.features()

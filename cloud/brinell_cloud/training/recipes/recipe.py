@@ -21,6 +21,8 @@ class Recipe(BaseModel):
 
     paper_test_share: ClassVar[float] = 1 / 3
     learns_from_crops: ClassVar[bool] = False
+    keeps_its_extractor: ClassVar[bool] = True
+    """On retraining. A new search for its settings would make every cached feature useless."""
 
     @abstractmethod
     def configure(

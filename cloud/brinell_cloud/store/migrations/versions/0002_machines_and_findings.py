@@ -3,6 +3,7 @@
 It imports nothing of Brinell, so that it stays as it is when that changes.
 """
 
+import re
 import time
 from typing import Any
 from uuid import uuid4
@@ -44,6 +45,7 @@ def upgrade() -> None:
     _machines()
     _alarms()
     _recordings()
+    _labels()
     _readings()
     _foreign_keys()
     _visits()
@@ -160,6 +162,22 @@ def _recordings() -> None:
         "UPDATE recordings SET cause = 'alarm' WHERE alarm IS NOT NULL AND id NOT IN (SELECT recording FROM evidence)"
     )
     op.drop_index("ix_recordings_alarm", "recordings")
+
+
+def _labels() -> None:
+    """Spellings of one label become its commonest. One that stands for another fault says so in its name."""
+    _add("recordings", sa.String, "flaw")
+    _add("jobs", _JSON, "left_out")
+    connection, spellings = op.get_bind(), dict[str, list[tuple[str, str | None]]]()
+    each = "SELECT label, max(fault) FROM recordings WHERE label IS NOT NULL GROUP BY label"
+    for label, fault in connection.exec_driver_sql(f"{each} ORDER BY count(*) DESC, label").all():
+        spellings.setdefault(re.sub(r"[\s_-]+", " ", label.casefold()), []).append((label, fault))
+    rewrite = sa.text("UPDATE recordings SET label = :name, fault = :fault WHERE label = :label")
+    for group in (group for group in spellings.values() if len(group) > 1):
+        commonest, usual = group[0][0], next((fault for _, fault in group if fault), None)
+        for label, fault in group:
+            name = commonest if fault in (None, usual) else f"{commonest[:85]} ({fault})"
+            connection.execute(rewrite, {"name": name, "fault": fault or usual, "label": label})
 
 
 def _readings() -> None:
