@@ -66,7 +66,7 @@ def test_the_spellings_that_release_0_1_0_stored_are_joined(settings):
             )
     db.migrate()
     with db.engine.begin() as connection:
-        found = set(connection.exec_driver_sql("SELECT label, fault FROM recordings").tuples())
+        found = set(map(tuple, connection.exec_driver_sql("SELECT label, fault FROM recordings")))
     assert found == {("Worn", "ball"), ("Worn (cage)", "cage"), ("alone", None)}
 
 
