@@ -174,7 +174,6 @@ def recordings_page(
         found=found,
         selection=selection,
         classes=classes(selection),
-        labels=labels.names(service.db),
         model=model or offered[0],
         model_names=offered,
         suggestions=suggestions(service, _SUGGESTED),

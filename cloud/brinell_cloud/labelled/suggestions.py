@@ -7,6 +7,7 @@ from functools import lru_cache
 from sqlalchemy import Select, case, func, select
 
 from brinell.diagnosis.decide import CONFIDENT
+from brinell.diagnosis.schema import FLAGGED
 from brinell.errors import InputError
 from brinell.machine.bearing import known_figures
 from brinell.measure.screening import bridge_gaps
@@ -25,7 +26,6 @@ from brinell_cloud.store.tables import Recording
 _NEWEST, _WEIGHED = 5000, 60
 # The model hears this many samples of each.
 _HEARD = 2**16
-_TROUBLED = ("fault", "suspect", "unfamiliar")
 _SOURCE = func.coalesce(Recording.specimen, Recording.point, Recording.id)
 
 
@@ -73,7 +73,7 @@ def _latest_unlabelled() -> Select:
     newest = unlabelled.order_by(Recording.time.desc()).limit(_NEWEST).subquery()
     age = func.row_number().over(partition_by=(newest.c.source, newest.c.state), order_by=newest.c.time.desc())
     ranked = select(newest.c.id, age.label("age")).subquery()
-    troubled_first = case((Recording.state.in_(_TROUBLED), 0), else_=1)
+    troubled_first = case((Recording.state.in_(FLAGGED), 0), else_=1)
     latest = select(Recording).join(ranked, ranked.c.id == Recording.id).where(ranked.c.age == 1)
     return latest.order_by(troubled_first, Recording.time.desc()).limit(_WEIGHED)
 
@@ -90,7 +90,7 @@ def _opinion(service: Service, digest: str, key: str) -> Opinion | None:
 
 
 def _lesson(row: Recording, opinion: Opinion | None, *, is_taught: bool) -> tuple[_Worth, str] | None:
-    is_troubled = row.state in _TROUBLED
+    is_troubled = row.state in FLAGGED
     if opinion:
         if opinion.fault and (is_troubled if opinion.fault == NO_FAULT else row.state == "normal"):
             return _Worth.DISPUTED, f"The model says {opinion.label}, but the verdict was {row.state}."

@@ -106,16 +106,15 @@ def roll_back(service: Service, model: str, to: int | None, actor: str) -> Model
     """To the version that the active one replaced. Without ``to``, doing it again goes further back."""
     with changing(service) as session:
         line, active = one(session, Model, model), active_version(session, model)
-        if to is None or to != line.active:
-            if not active or not active.replaced:
-                raise ConflictError(f"model {model} has no earlier active version to go back to")
-            if to not in (None, active.replaced):
-                raise ConflictError(
-                    f"version {active.version} is active now, and it replaced {active.replaced}, not {to}"
-                )
-            line.active, active.replaced = active.replaced, None
-            session.execute(delete(Pin).filter_by(model=model, version=active.version))
-            audit.record(session, actor, "model.roll_back", model, version=line.active, before=active.version)
+        if to is not None and to == line.active:
+            return _with_pins(session, line)
+        if not active or not active.replaced:
+            raise ConflictError(f"model {model} has no earlier active version to go back to")
+        if to not in (None, active.replaced):
+            raise ConflictError(f"version {active.version} is active now, and it replaced {active.replaced}, not {to}")
+        line.active, active.replaced = active.replaced, None
+        session.execute(delete(Pin).filter_by(model=model, version=active.version))
+        audit.record(session, actor, "model.roll_back", model, version=line.active, before=active.version)
     return describe(service.db, model)
 
 

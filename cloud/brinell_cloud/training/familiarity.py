@@ -26,10 +26,11 @@ def familiarity_with(examples: Sequence[Example], window: int) -> Familiarity:
     for example in examples:
         by_label[example.label].append(example)
     of_a_window = [distance(outline(e.recording.samples[:, -window:]), outlines[e][None]) for e in examples]
-    of_specimens = [apart for own in by_label.values() for apart in _to_other_specimens(own, outlines)]
-    if not any(example.fault == NO_FAULT for example in examples):
-        of_specimens = []  # It must call whatever it hears a fault, so nothing but the radius holds it back.
-    radius = max(_LEAST_RADIUS, _reach(of_a_window), min(_ALLOWANCE * max(of_specimens, default=0), _WIDEST_RADIUS))
+    radius = max(_LEAST_RADIUS, _reach(of_a_window))
+    # A model with no healthy class must call whatever it hears a fault, so nothing but the radius holds it back.
+    if any(example.fault == NO_FAULT for example in examples):
+        of_specimens = [apart for own in by_label.values() for apart in _to_other_specimens(own, outlines)]
+        radius = max(radius, min(_ALLOWANCE * max(of_specimens, default=0), _WIDEST_RADIUS))
     room = _MAX_OUTLINES // len(by_label)
     return Familiarity(
         outlines={label: _covering([outlines[e] for e in own], room) for label, own in by_label.items()},

@@ -5,7 +5,7 @@ from enum import IntEnum
 
 from pydantic import BaseModel
 
-from brinell.diagnosis.schema import Diagnosis
+from brinell.diagnosis.schema import FLAGGED, Diagnosis
 from brinell.modes import NO_FAULT
 
 
@@ -38,5 +38,5 @@ def tally(faults: Sequence[str], diagnoses: Sequence[Diagnosis]) -> Tally:
         right=outcomes.count(Outcome.RIGHT),
         wrong=outcomes.count(Outcome.WRONG),
         undecided=outcomes.count(Outcome.UNDECIDED),
-        flagged=sum(fault == NO_FAULT and found.state in ("fault", "suspect", "unfamiliar") for fault, found in pairs),
+        flagged=sum(fault == NO_FAULT and found.state in FLAGGED for fault, found in pairs),
     )

@@ -12,6 +12,8 @@ from brinell.modes import VANE_PASS, ModeName, mode
 
 State = Literal["normal", "fault", "suspect", "unfamiliar", "inconclusive", "stopped", "bad_signal"]
 WORST_FIRST: tuple[State, ...] = ("fault", "suspect", "unfamiliar", "bad_signal", "inconclusive", "normal", "stopped")
+# The states that ask someone to look at the machine.
+FLAGGED: tuple[State, ...] = ("fault", "suspect", "unfamiliar")
 
 
 class _Finite(BaseModel):

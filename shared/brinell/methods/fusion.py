@@ -70,7 +70,8 @@ class Fusion(EntropyExtractor):
             smooth = low_pass(window.astype(np.float32), TRUSTED_BAND)
             power = smooth**2 / (smooth**2).mean(axis=1, keepdims=True)
             found["impulsiveness"] = np.log([(power**2).mean(axis=1), power.max(axis=1)])
-            found["skewness"] = (power * smooth).mean(axis=1) / np.sqrt((smooth**2).mean(axis=1))
+            if "skewness" in kept:
+                found["skewness"] = (power * smooth).mean(axis=1) / np.sqrt((smooth**2).mean(axis=1))
             if scales:
                 for scale, column in zip(scales, self.entropies(smooth, np.array(scales)).T, strict=True):
                     found[f"mmde_{scale}"], found[f"entropy_{scale}"] = column[0], column[1:]
