@@ -8,6 +8,9 @@ x-cloud: &cloud
     BRINELL_STATE_DIR: /data
     BRINELL_PUBLIC_URL: https://${SERVER_NAME:-localhost}:8443
     BRINELL_NOTIFY_URLS: ${BRINELL_NOTIFY_URLS:-}
+    BRINELL_REPORT_URLS: ${BRINELL_REPORT_URLS:-}
+    BRINELL_WEBHOOK_URLS: ${BRINELL_WEBHOOK_URLS:-}
+    BRINELL_WEBHOOK_TOKEN: ${BRINELL_WEBHOOK_TOKEN:-}
     BRINELL_BEARINGS: ${BRINELL_BEARINGS:-}
     # The API is not published, and shares its networks with the proxy and the stores alone.
     BRINELL_TRUSTED_PROXIES: "*"

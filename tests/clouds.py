@@ -11,11 +11,14 @@ from unittest.mock import patch
 
 import pytest
 from fastapi.testclient import TestClient
+from pydantic_core import to_jsonable_python
 
+from brinell.messages.desired import PROTOCOL
 from brinell_cloud.access import tokens
 from brinell_cloud.app import create_app
 from brinell_cloud.jobs import records, worker
 from brinell_cloud.service import open_service
+from brinell_cloud.store.tables import Gateway
 from brinell_edge.config import Config
 from brinell_edge.job import Job
 from brinell_edge.spool.spool import Spool
@@ -143,3 +146,21 @@ class Station:
         if is_new:
             self.site.follow(desired, 1.7e9)
             self.sender.offer_again()
+
+
+def report(cloud, diagnoses, *, age=0, every=3600, gateway="gateway", **more):
+    """What a gateway says of its points now. Each diagnosis is one, or its JSON."""
+    latest = {
+        point: {"diagnosis": to_jsonable_python(found), "age": age, "every": every}
+        for point, found in diagnoses.items()
+    }
+    cloud("POST /gateways/self/events", gateway, json={"protocol": PROTOCOL, "latest": latest} | more)
+
+
+def import_sheet(cloud, text, name="plant.csv", **params):
+    return cloud.ask("POST /machines/import", "operator", params=params, files={"file": (name, text)})
+
+
+def fall_silent(cloud, gateway="gateway", seconds=150):
+    with cloud.service.db.change() as session:
+        session.get(Gateway, gateway).last_seen -= seconds

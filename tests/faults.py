@@ -121,7 +121,8 @@ def settle(stack, traffic):
     def caught_up():
         gateway = stack.call("GET", f"/gateways/{GATEWAY}")
         status, seen = gateway["status"], datetime.fromisoformat(gateway["last_seen"]).timestamp()
-        return seen > since and not status["backlog"] and status["models"]["default"]["version"] == model["active"]
+        running = status["models"].get("default", {}).get("version")
+        return seen > since and not status["backlog"] and running == model["active"]
 
     stack.wait_for("an empty spool and the active version", caught_up, 90)
     times = Counter(reading["time"] for reading in everything(stack, "/readings", point="p"))

@@ -72,10 +72,10 @@ def postgres(password="test"):
             run("pg_ctl", "-m", "immediate", "stop")
 
 
-def new_database(url, name=None):
+def new_database(url, name=None, template="template1"):
     name = name or f"test_{uuid4().hex}"
     with psycopg.connect(url, autocommit=True) as connection:
-        connection.execute(f"CREATE DATABASE {name}")
+        connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
     return f"{url.rpartition('/')[0]}/{name}"
 
 

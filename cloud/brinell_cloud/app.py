@@ -7,24 +7,41 @@ from typing import Any
 
 from anyio import CapacityLimiter
 from fastapi import FastAPI, Request, Response
+from fastapi.exception_handlers import http_exception_handler
 from fastapi.exceptions import RequestValidationError
 from prometheus_client import CollectorRegistry, Histogram, ProcessCollector
+from starlette.exceptions import HTTPException
 
 from brinell import extras
 from brinell.diagnosis.warmup import warm_up
 from brinell.errors import InputError, explain_all
-from brinell_cloud.api import access, alarms, diagnose, gateways, health, machines, models, points, recordings
-from brinell_cloud.api.failures import failure_response
+from brinell_cloud.api import (
+    access,
+    alarms,
+    commissioning,
+    diagnose,
+    gateways,
+    health,
+    machines,
+    models,
+    points,
+    recordings,
+    report,
+    sessions,
+)
+from brinell_cloud.api.failures import failure_response, is_for_a_program
 from brinell_cloud.api.gate import Gate
 from brinell_cloud.api.watcher import Watcher
-from brinell_cloud.console import pages
+from brinell_cloud.console import assets, pages
 from brinell_cloud.console.rendering import error_page
+from brinell_cloud.errors import NotFoundError
 from brinell_cloud.housekeeping import start_housekeeping
 from brinell_cloud.plant.notifications import check_targets
 from brinell_cloud.service import Service
 
 # Recordings in analysis at once. It bounds memory, and leaves threads for gateways and the console.
 _ANALYSES = 2
+_NO_SUCH_PAGE = "there is no page at this address"
 
 
 def create_app(service: Service) -> FastAPI:
@@ -36,11 +53,25 @@ def create_app(service: Service) -> FastAPI:
     ProcessCollector(registry=app.state.metrics)
     timings = Histogram("brinell_request_seconds", "Time to answer", ["route", "status"], registry=app.state.metrics)
     app.add_middleware(Gate, service=service, timings=timings)
-    for module in (diagnose, gateways, machines, points, alarms, recordings, models, access):
+    for module in (
+        diagnose,
+        gateways,
+        commissioning,
+        machines,
+        points,
+        alarms,
+        recordings,
+        models,
+        report,
+        access,
+        sessions,
+    ):
         app.include_router(module.router, prefix="/api/v1")
     app.include_router(health.router)
-    app.include_router(pages.router, include_in_schema=False)
+    for router in (assets.router, *pages.ROUTERS):
+        app.include_router(router, include_in_schema=False)
     app.add_exception_handler(RequestValidationError, _invalid)
+    app.add_exception_handler(HTTPException, _unrouted)
     describe = app.openapi
     app.openapi = lambda: _with_security(describe())  # type: ignore[method-assign]
     return app
@@ -62,7 +93,15 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
 
 
 async def _invalid(request: Request, error: Any) -> Response:
+    if not is_for_a_program(request) and error.errors()[0]["loc"][0] == "path":
+        return failure_response(request, NotFoundError(_NO_SUCH_PAGE))
     return failure_response(request, InputError(explain_all(error.errors())))
+
+
+async def _unrouted(request: Request, error: Any) -> Response:
+    if is_for_a_program(request):
+        return await http_exception_handler(request, error)
+    return error_page(request, error.status_code, _NO_SUCH_PAGE)
 
 
 def _with_security(schema: dict[str, Any]) -> dict[str, Any]:

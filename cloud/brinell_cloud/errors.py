@@ -21,3 +21,7 @@ class ConflictError(InputError):
 
 class TooLargeError(InputError):
     status = 413
+
+
+class TooManyError(InputError):
+    status = 429

@@ -4,12 +4,17 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
 
+from brinell_cloud.access.tokens import note_uses
 from brinell_cloud.jobs.records import sweep
-from brinell_cloud.plant.notifications import send_due
+from brinell_cloud.plant.announcements import feed_webhooks
+from brinell_cloud.plant.notifications import Target, send_due, targets
 from brinell_cloud.plant.retention import forget_old
 from brinell_cloud.plant.shelving import end_shelvings
 from brinell_cloud.plant.silence import watch_silence
+from brinell_cloud.plant.trends import summarise
+from brinell_cloud.plant.weekly_sending import send_if_due
 from brinell_cloud.service import Service
 
 log = logging.getLogger(__name__)
@@ -23,14 +28,21 @@ def start_housekeeping(service: Service, stopping: threading.Event) -> list[thre
         if time.time() - began > settings.gateway_silence_seconds / 2:
             watch_silence(service.db, settings, time.time())
 
+    def send(target: Target) -> None:
+        send_due(service.db, settings, target, time.time())
+
     tasks: dict[str, tuple[float, Callable[[], object]]] = {
         "registry": (2, service.registry.sync),
         "jobs": (settings.job_lapse_seconds / 4, lambda: sweep(service, time.time())),
         "silence": (min(5, settings.gateway_silence_seconds / 4), silence),
         "shelves": (30, lambda: end_shelvings(service.db, settings, time.time())),
-        "notifications": (1, lambda: send_due(service.db, settings, time.time())),
+        "webhooks": (1, lambda: feed_webhooks(service.db, settings)),
+        "weekly report": (30, lambda: send_if_due(service.db, settings, time.time())),
+        "token uses": (60, lambda: note_uses(service.db, service.token_uses)),
+        "summaries": (120, lambda: summarise(service.db, time.time())),
         "retention": (3600, lambda: forget_old(service, time.time())),
     }
+    tasks |= {f"sending to {target}": (1, partial(send, target)) for target in targets(settings)}
     return [repeat(name, seconds, task, stopping) for name, (seconds, task) in tasks.items()]
 
 

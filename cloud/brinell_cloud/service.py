@@ -1,6 +1,6 @@
 """What every process of the service is connected to."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from brinell_cloud.settings import Settings
@@ -13,6 +13,8 @@ class Service:
     settings: Settings
     db: Database
     registry: Archive
+    token_uses: dict[str, float] = field(default_factory=dict)
+    """When each was last used, until that is written down: a request that reads must not wait for a write."""
 
     def waveform_path(self, recording: str) -> Path:
         return self.settings.state_dir / "waveforms" / recording[:2] / f"{recording}.npy"

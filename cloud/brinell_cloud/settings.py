@@ -1,6 +1,8 @@
 """The service's settings, from variables named `BRINELL_<SETTING>`."""
 
+import ipaddress
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from pydantic import Field, SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
@@ -15,6 +17,11 @@ class Settings(BaseSettings):
     redis_url: SecretStr | None = None
     notify_urls: SecretStr = SecretStr("")
     """Apprise addresses, apart by spaces."""
+    report_urls: SecretStr = SecretStr("")
+    """The same, for the weekly report."""
+    webhook_urls: SecretStr = SecretStr("")
+    """HTTPS addresses that get each change of an alarm as JSON."""
+    webhook_token: SecretStr | None = None
     public_url: str | None = None
     """Where gateways and links in notifications reach the service."""
     trusted_proxies: str = "127.0.0.1"
@@ -24,3 +31,15 @@ class Settings(BaseSettings):
     job_lapse_seconds: float = Field(30, gt=0)
     """A job whose worker has been silent this long is given to another."""
     gateway_silence_seconds: float = Field(120, gt=0)
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host.removeprefix("::ffff:")).is_loopback
+    except ValueError:
+        return False
+
+
+def is_loopback_url(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    return host == "localhost" or is_loopback(host)

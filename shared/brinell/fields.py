@@ -2,9 +2,11 @@
 
 import hashlib
 from datetime import UTC, datetime
+from functools import cache
 from typing import Annotated
+from zoneinfo import available_timezones
 
-from pydantic import Field, StringConstraints
+from pydantic import AfterValidator, Field, StringConstraints
 
 # Of a point, a gateway or a model: safe in a topic, a URL and a file name.
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_.:-]{0,63}$"
@@ -18,6 +20,16 @@ Count = Annotated[int, Field(ge=0, lt=2**31)]
 # PostgreSQL cannot store a NUL character.
 Text = Annotated[str, StringConstraints(strip_whitespace=True, max_length=100, pattern=r"^[^\x00-\x1f]*$")]
 LongText = Annotated[str, StringConstraints(strip_whitespace=True, max_length=4000, pattern=r"^[^\x00]*$")]
+
+
+def _known_zone(name: str) -> str:
+    if name not in _zones():
+        raise ValueError("it must be the name of a time zone, such as Europe/Berlin")
+    return name
+
+
+_zones = cache(available_timezones)
+ZoneName = Annotated[Text, AfterValidator(_known_zone)]
 
 
 def in_a_zone(time: datetime) -> datetime:

@@ -11,7 +11,8 @@ from brinell_cloud.store.backup import backup
 PEOPLE, OPERATORS = "viewer operator admin", "operator admin"
 ALLOWED = {
     PEOPLE: """
-        POST /diagnose, POST /session, DELETE /session, GET /audit, GET /people,
+        POST /diagnose, GET /session, POST /session, PUT /session/password, GET /audit, GET /people,
+        GET /machines/export, GET /bearings, GET /report, GET /report/schedule,
         GET /areas, GET /machines, GET /machines/{machine}, GET /gateways, GET /gateways/{gateway},
         GET /points, GET /points/{point}, GET /readings, GET /readings/trend, GET /alarms, GET /alarms/{alarm},
         GET /recordings, GET /recordings/classes, GET /recordings/export, GET /recordings/{recording},
@@ -20,6 +21,7 @@ ALLOWED = {
         GET /models/{model}/versions/{version}/points, GET /recordings/suggestions""",
     OPERATORS: """
         POST /machines, PATCH /machines/{machine}, DELETE /machines/{machine}, DELETE /points/{point},
+        POST /machines/import, PATCH /alarms/{alarm}, PATCH /recordings/{recording},
         POST /points, PATCH /points/{point}, POST /points/{point}/capture, POST /points/{point}/repairs,
         POST /alarms/{alarm}/acknowledge, POST /alarms/{alarm}/comments, POST /alarms/{alarm}/close,
         POST /alarms/{alarm}/shelve, DELETE /alarms/{alarm}/shelve,
@@ -28,7 +30,11 @@ ALLOWED = {
         POST /training-jobs/{job}/cancel, POST /models/{model}/versions, POST /models/{model}/activate,
         PATCH /recordings/classes, POST /models/{model}/switch-off,
         POST /models/{model}/rollback, PUT /models/{model}/pins/{gateway}, DELETE /models/{model}/pins/{gateway}""",
-    "admin": "GET /tokens, POST /tokens, DELETE /tokens/{token}, POST /gateways, DELETE /gateways/{gateway}",
+    "admin": """
+        GET /tokens, POST /tokens, DELETE /tokens/{token}, POST /people, PATCH /people, DELETE /people,
+        POST /people/reset, POST /gateways, DELETE /gateways/{gateway}, POST /gateways/{gateway}/replace,
+        PUT /report/schedule, POST /report/send""",
+    f"{PEOPLE} gateway unknown none": "POST /session/password, POST /session/link, DELETE /session",
     "gateway": "GET /gateways/self/desired, POST /gateways/self/events, POST /gateways/self/waveforms",
     f"{PEOPLE} gateway": "GET /models/{model}/versions/{version}/bundle",
 }
@@ -48,16 +54,17 @@ def test_every_route_against_every_role(cloud):
         for role in ("viewer", "operator", "admin", "gateway", "unknown", "none"):
             cloud.client.cookies.clear()
             status = cloud.ask(filled(line), role).status_code
-            expected = {401} if role in ("unknown", "none") else {200, 204, 404, 409, 422} if role in allowed else {403}
+            expected = {200, 204, 404, 409, 422} if role in allowed else {401} if role in ("unknown", "none") else {403}
             assert status in expected, (line, role, status)
 
 
 def test_every_page_needs_a_person(cloud):
-    for route in pages.router.routes:
-        if route.path not in ("/sign-in", "/static/{name}"):
-            assert cloud.client.get(filled(route.path)).headers["location"].startswith("/sign-in")
-            as_gateway = {"Authorization": f"Bearer {cloud.tokens['gateway']}"}
-            assert cloud.client.get(filled(route.path), headers=as_gateway).status_code == 403
+    as_gateway = {"Authorization": f"Bearer {cloud.tokens['gateway']}"}
+    for route in (route for router in pages.ROUTERS for route in router.routes):
+        if route.path not in ("/sign-in", "/welcome"):
+            [method], path = route.methods, filled(route.path)
+            assert cloud.client.request(method, path).headers["location"].startswith("/sign-in")
+            assert cloud.client.request(method, path, headers=as_gateway).status_code == 403
 
 
 def test_a_cookie_changes_nothing_without_the_consoles_header_and_dies_with_its_token(cloud):

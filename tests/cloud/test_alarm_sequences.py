@@ -186,7 +186,10 @@ class Plant:
         )
 
 
-@pytest.mark.parametrize(("database", "seeds"), [("sqlite", range(SEEDS)), ("postgres", range(-SEEDS // 3, 0))])
+@pytest.mark.parametrize(
+    ("database", "seeds"),
+    [("sqlite", range(SEEDS)), pytest.param("postgres", range(-SEEDS // 3, 0), marks=pytest.mark.long)],
+)
 def test_no_sequence_hides_a_fault_doubles_an_alarm_or_mislabels_a_recording(database, seeds, request, tmp_path):
     # Its states change so often that they would pass for shifts, and twelve bursts would not settle them.
     request.getfixturevalue("monkeypatch").setattr("brinell.monitor.alarms.PATIENCE", 0)

@@ -1,5 +1,6 @@
 """What people can do about alarms besides closing them: shelve one, accept a state, and set limits."""
 
+import re
 import time
 from datetime import UTC, datetime, timedelta
 
@@ -10,7 +11,7 @@ from sqlalchemy import func, select
 from brinell_cloud.plant.shelving import end_shelvings
 from brinell_cloud.store.tables import Notification
 
-from clouds import Station
+from clouds import Station, report
 from machines import record, shaken, usual, whining
 
 EARLY = record("outer_race", 0.3, seconds=1.4)
@@ -111,3 +112,17 @@ def test_a_gateway_of_the_last_release_gets_a_class_that_it_knows(cloud, station
     cloud("PATCH /points/p", json={"machine_class": "pump_critical", "velocity_limits": [1, 3]})
     settings = cloud("GET /gateways/self/desired", "gateway")["points"]["p"]["settings"]
     assert (settings["machine_class"], "velocity_limits" in settings) == ("medium_flexible", False)
+
+
+def test_an_open_alarm_keeps_a_stopped_machine_up_and_a_shelved_one_sinks(cloud, station):
+    def listed(query=""):
+        return re.findall(r'href="/points/(\w+)"><b>', cloud.page(f"/{query}"))
+
+    for point, fault in (("a", "ball"), ("b", "outer_race")):
+        station.hear(record(fault), 3, point=point)
+    station.sync()
+    report(cloud, {"a": {"state": "stopped"}, "c": {"state": "normal"}})
+    assert (listed(), listed("?mode=ball"), listed("?search=c")) == (["b", "a", "c"], ["a"], ["c"])
+    [alarm] = cloud.items("/alarms", point="b")
+    cloud(f"POST /alarms/{alarm['id']}/shelve", json={"until": time.time() + 999})
+    assert listed("?level=plan") == ["a", "b"]

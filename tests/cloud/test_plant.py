@@ -1,18 +1,14 @@
 import io
 import json
-import threading
 import time
 import zipfile
-from dataclasses import replace
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from alembic import command
-from pydantic import SecretStr
 
 from brinell.errors import InputError
 from brinell.messages.samples import Frame, to_json
-from brinell_cloud.plant import notifications, silence
+from brinell_cloud.plant import silence
 from brinell_cloud.plant.readings import recent_levels
 from brinell_cloud.plant.retention import forget_old
 from brinell_cloud.service import open_service
@@ -145,27 +141,6 @@ def test_silence_raises_an_alarm_and_hearing_again_closes_it(cloud):
     send(cloud, latest=LATEST)
     assert (open_after(0), cloud("GET /points/p")["state"]) == ([], "normal")
     assert open_after(500) == ["offline"]
-
-
-def test_a_webhook_is_retried_until_it_takes_the_alarm(cloud):
-    heard = []
-
-    class Hook(BaseHTTPRequestHandler):
-        def do_POST(self):
-            heard.append(json.loads(self.rfile.read(int(self.headers["Content-Length"])))["title"])
-            self.send_response(500 if len(heard) == 1 else 200)
-            self.end_headers()
-
-    with HTTPServer(("127.0.0.1", 0), Hook) as hook:
-        threading.Thread(target=hook.serve_forever, daemon=True).start()
-        url = SecretStr(f"json://127.0.0.1:{hook.server_port}")
-        settings = cloud.service.settings.model_copy(update={"notify_urls": url})
-        cloud.client.app.state.service = replace(cloud.service, settings=settings)
-        send(cloud, alarms=[ALARM, ALARM])
-        for now in (0, 1, 10, 9999):
-            notifications.send_due(cloud.service.db, settings, now)
-        hook.shutdown()
-    assert heard == ["Ball fault: p"] * 2
 
 
 @pytest.mark.parametrize("into_postgres", [False, True])

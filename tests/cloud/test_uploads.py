@@ -19,7 +19,7 @@ from brinell_cloud.api.gate import CSRF_HEADER
 from brinell_cloud.plant import recordings
 
 from clouds import Station
-from machines import frame, record, shaken
+from machines import frame, record, save, shaken
 
 RAMP = record("inner_race", seconds=4, rpm=1500, end_rpm=1800)
 SPEED = np.linspace(1500, 1800, len(RAMP))
@@ -119,3 +119,29 @@ def test_no_diagnosis_runs_on_the_event_loop(cloud, monkeypatch):
 
     monkeypatch.setattr(route, "examine", off_the_loop)
     assert cloud("POST /diagnose", content=frame(seconds=0.1))["state"] == "inconclusive"
+
+
+def test_a_second_try_corrects_the_speed_or_the_bearing_and_keeps_the_rest(cloud):
+    def upload(**facts):
+        return cloud.ask("POST /recordings", params=facts, content=frame("outer_race"))
+
+    first = upload(rpm=1200, bearing="6309", label="worn", specimen="a").json()
+    assert upload(rpm=1800, specimen="b").status_code == 409
+    assert cloud(f"GET /recordings/{first['id']}")["rpm"] == 1200
+    assert upload(rpm=1800).json()["bearing"] == "6309"
+    last = upload(bearing="6205").json()
+    assert (last["id"], last["label"], last["rpm"]) == (first["id"], "worn", 1800)
+    assert first["diagnosis"]["fault"] != last["diagnosis"]["fault"] == "outer_race"
+    path = f"/recordings/{first['id']}"
+    assert cloud.ask(f"PATCH {path}", json={"bearing": "6206", "was": {"bearing": "6309"}}).status_code == 409
+    assert cloud(f"PATCH {path}", json={"bearing": None})["state"] == "suspect"
+    assert cloud.items("/audit")[0]["detail"] == {"bearing": None, "before": {"bearing": "6205"}}
+
+
+def test_a_file_that_is_dropped_again_undoes_no_correction(cloud, tmp_path):
+    cloud("POST /points", json={"id": "p", "settings": {"bearing": "6309"}})
+    upload = {"params": {"point": "p"}, "files": {"file": ("a.csv", save(tmp_path / "a.csv", record()).read_bytes())}}
+    key = cloud("POST /recordings", **upload)["id"]
+    cloud(f"PATCH /recordings/{key}", json={"bearing": "6205", "rpm": 1750})
+    again = cloud("POST /recordings", **upload)
+    assert (again["id"], again["bearing"], again["rpm"]) == (key, "6205", 1750)

@@ -267,9 +267,9 @@ def test_three_described_vanes_are_no_misalignment():
 def test_the_velocity_spectrum_marks_what_is_described():
     place = Place(nameplate=Nameplate(shaft="motor"), machine=FAN)
     [chart] = [own for own in evidence(tones({1: times(3)}, seconds=2), place) if own["title"] == "Velocity spectrum"]
-    curves = {curve["name"]: curve for curve in chart["data"]}
+    curves = {curve["label"]: curve for curve in chart["data"]}
     assert {"1X 24.5 Hz, motor", "Vane pass 94.1 Hz, fan", "Belt 6.8 Hz, fan"} <= curves.keys()
-    assert max(curves["x"]["y"]) == pytest.approx(3, rel=0.03)
+    assert curves["x"]["lines"]["top"] == pytest.approx(3, rel=0.03)
 
 
 @pytest.mark.parametrize(("machine_class", "is_a_pump"), [("pump_general", True), ("fan_rigid", False)])

@@ -24,8 +24,9 @@ for samples in (whole.samples, whole.samples[:1], (999 * whole.samples).astype("
     for recording in (plain := brinell.Recording(samples, 25_600, unit="g"), decode(to_binary(Frame(plain))).recording):
         for speed in ({}, {"rpm": 1800}, {"rpm_range": (900, 2000)}):
             nameplate = brinell.Nameplate(bearing="6205", **speed)
-            evidence(recording, Place(nameplate=nameplate))
-            for model in models:
+            if "rpm" in speed:
+                evidence(recording, Place(nameplate=nameplate))
+            for model in models if "rpm" in speed else [None]:
                 brinell.diagnose(recording, nameplate, model=model, baseline=brinell.Baseline())
 print(before, loaded())
 """

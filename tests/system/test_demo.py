@@ -29,6 +29,7 @@ def test_the_demo_fails_if_a_diagnosis_is_wrong():
         story.tell_story(stack)
 
 
+@pytest.mark.long
 def test_the_demo_on_real_recordings(data, tmp_path):
     listed = rows(data / "cwru/faults9.csv")
     labels = list(dict.fromkeys(row["label"] for row in listed))[::4]  # Three of the nine keep the training short.

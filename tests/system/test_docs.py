@@ -13,7 +13,8 @@ ROOT = Path(__file__).parents[2]
 
 
 @pytest.mark.parametrize(
-    "page", ["diagnose", "bearings", "machines", "modes", "sensors", "alarms", "routes", "train", "operate"]
+    "page",
+    ["diagnose", "bearings", "machines", "modes", "sensors", "alarms", "routes", "train", "operate", "commissioning"],
 )
 def test_a_page_works_as_written(page, tmp_path):
     assert follow(ROOT / "docs" / f"{page}.md", tmp_path) == []

@@ -17,6 +17,7 @@ from brinell.messages.topics import alarm_topic, diagnosis_topic, samples_topic
 from brinell_cloud.demo.stack import GATEWAY, running_stack
 from brinell_cloud.settings import Settings
 from brinell_cloud.store.backup import restore
+from brinell_cloud.store.database import connect
 
 import manual
 import releases
@@ -231,7 +232,7 @@ def offered(document):
     return found
 
 
-@pytest.mark.parametrize("database", ["sqlite", "postgres"])
+@pytest.mark.parametrize("database", ["sqlite", pytest.param("postgres", marks=pytest.mark.long)])
 def test_an_installation_is_upgraded_part_by_part(database, old, bundles, postgres, tmp_path):
     with running_stack(tmp_path) as stack:
         url, other_url = (servers.new_database(postgres), "")[:: 1 if database == "postgres" else -1]
@@ -239,6 +240,8 @@ def test_an_installation_is_upgraded_part_by_part(database, old, bundles, postgr
         site = Installation(stack, old)
         site.populate(bundles)
         site.stop("agent", "worker")
+        with connect(Settings(state_dir=tmp_path / "cloud", database_url=url or None)).engine.begin() as connection:
+            connection.exec_driver_sql("UPDATE gateways SET last_seen = last_seen + 600")  # Or it goes offline midway.
         paths, document = site.paths(), stack.api.get(f"{stack.url}/openapi.json").json()
         before, [worn] = answers(stack.api.get, paths), site.open_alarms("worn")
         old.brinell("cloud", "backup", tmp_path / "backup.zip", env=stack.environment)

@@ -6,7 +6,7 @@ from typing import Any
 from fastapi import APIRouter
 from pydantic import Field
 
-from brinell.fields import LongText, Name, in_a_zone
+from brinell.fields import LongText, Name, Text, in_a_zone
 from brinell.findings import Level
 from brinell.modes import LabelFault, ModeName
 from brinell_cloud.api import schemas
@@ -41,17 +41,24 @@ def list_alarms(
     point: Name | None = None,
     level: Level | None = None,
     fault: ModeName | None = None,
+    owner: Text | None = None,
     limit: Limit = 100,
     offset: Offset = 0,
 ) -> Any:
     return alarms.listed(
-        service.db, limit, offset, closed=closed, shelved=shelved, point=point, level=level, fault=fault
+        service.db, limit, offset, closed=closed, shelved=shelved, point=point, level=level, fault=fault, owner=owner
     )
 
 
 @router.get("/{alarm}")
 def get_alarm(alarm: IdInPath, service: Cloud, _: Viewer) -> schemas.AlarmInFull:
     return schemas.AlarmInFull.of(alarms.get(service.db, alarm))
+
+
+@router.patch("/{alarm}")
+def assign_alarm(alarm: IdInPath, body: alarms.Work, service: Cloud, caller: Operator) -> schemas.AlarmInFull:
+    """Its owner, its due date and its work order."""
+    return schemas.AlarmInFull.of(alarms.assign(service.db, alarm, body, caller.name))
 
 
 @router.post("/{alarm}/acknowledge")

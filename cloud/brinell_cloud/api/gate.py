@@ -3,7 +3,6 @@
 Whatever then goes wrong is answered here too.
 """
 
-import ipaddress
 import time
 
 from prometheus_client import Histogram
@@ -15,14 +14,15 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from brinell.files.contents import MAX_LOADED_BYTES
 from brinell.messages.samples import MAX_MESSAGE_BYTES, MAX_WAVEFORM_BYTES
 from brinell_cloud.access.tokens import Caller, identify
-from brinell_cloud.api.failures import failure_response
+from brinell_cloud.api.failures import CSRF_HEADER, failure_response
 from brinell_cloud.errors import ForbiddenError, TooLargeError, UnknownTokenError
 from brinell_cloud.service import Service
+from brinell_cloud.settings import is_loopback
 
 COOKIE = "brinell_session"
-# A page of another site cannot set a header without a preflight, which is never granted.
-CSRF_HEADER = "x-brinell-console"
 _PUBLIC = ("/healthz", "/readyz", "/metrics")
+_NEED_NO_TOKEN = {("POST", "/api/v1/session/password"), ("POST", "/api/v1/session/link"), ("DELETE", "/api/v1/session")}
+_TAKE_RECORDINGS = ("/api/v1/diagnose", "/api/v1/recordings", "/diagnose")
 _HEADERS = [
     (b"x-content-type-options", b"nosniff"),
     (b"referrer-policy", b"same-origin"),
@@ -72,11 +72,12 @@ class Gate:
             return None
         client = request.scope.get("client")
         if request.scope["scheme"] != "https" and not (
-            self._service.settings.allow_plain_http or (client and _is_loopback(client[0]))
+            self._service.settings.allow_plain_http or (client and is_loopback(client[0]))
         ):
             raise ForbiddenError(
-                "tokens are not accepted over plain HTTP; use HTTPS, or set BRINELL_ALLOW_PLAIN_HTTP=true"
+                "passwords and tokens are not accepted over plain HTTP; use HTTPS, or set BRINELL_ALLOW_PLAIN_HTTP=true"
             )
+        is_open = (request.method, path) in _NEED_NO_TOKEN
         scheme, _, secret = request.headers.get("authorization", "").partition(" ")
         if scheme.casefold() != "bearer":
             secret = request.cookies.get(COOKIE, "")
@@ -85,24 +86,19 @@ class Gate:
         try:
             if not secret:
                 raise UnknownTokenError("send a token in the header Authorization: Bearer <token>")
-            return await run_in_threadpool(identify, self._service.db, secret.strip())
+            caller = await run_in_threadpool(identify, self._service.db, secret.strip())
         except UnknownTokenError:
-            if path.startswith("/api/"):
+            if path.startswith("/api/") and not is_open:
                 raise
             return None  # The console sends the visitor to sign in.
+        self._service.token_uses[caller.parent or caller.token] = time.time()
+        return caller
 
 
 def _body_limit(path: str) -> int:
-    if path in ("/api/v1/diagnose", "/api/v1/recordings") or path.endswith("/versions"):
+    if path in _TAKE_RECORDINGS or path.endswith("/versions"):
         return MAX_LOADED_BYTES
     return MAX_WAVEFORM_BYTES if path == "/api/v1/gateways/self/waveforms" else MAX_MESSAGE_BYTES + 2**20
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host.removeprefix("::ffff:")).is_loopback
-    except ValueError:
-        return False
 
 
 def _too_large(limit: int) -> str:

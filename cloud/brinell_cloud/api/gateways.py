@@ -12,9 +12,9 @@ from brinell.messages.protocol1 import desired1
 from brinell.messages.uplink import Receipt
 from brinell_cloud.access import tokens
 from brinell_cloud.api import schemas
-from brinell_cloud.api.parameters import Admin, Cloud, Gateway, Limit, NameInPath, Offset, Viewer
+from brinell_cloud.api.parameters import Address, Admin, Cloud, Gateway, Limit, NameInPath, Offset, Viewer
 from brinell_cloud.plant import gateways, ingest, retirement
-from brinell_cloud.plant.desired import desired_state
+from brinell_cloud.plant.desired import desired_state, note_following
 from brinell_cloud.service import Service
 
 router = APIRouter(prefix="/gateways", tags=["gateways"])
@@ -30,8 +30,14 @@ def list_gateways(service: Cloud, _: Viewer, retired: bool = False, limit: Limit
 
 
 @router.post("", status_code=201, response_model=schemas.NewGateway)
-def add_gateway(body: NewGateway, request: Request, service: Cloud, caller: Admin) -> Any:
-    return gateways.add(service, body.id, str(request.base_url), caller.name)
+def add_gateway(body: NewGateway, service: Cloud, caller: Admin, address: Address) -> Any:
+    return gateways.add(service, body.id, address, caller.name)
+
+
+@router.post("/{gateway}/replace", status_code=201, response_model=schemas.NewGateway)
+def replace_gateway(gateway: NameInPath, body: NewGateway, service: Cloud, caller: Admin, address: Address) -> Any:
+    """Retire it, and hand its points and its pins to the gateway `id`, which is added if it is new."""
+    return retirement.replace_gateway(service, gateway, body.id, address, caller.name)
 
 
 @router.get("/{gateway}", response_model=schemas.Gateway)
@@ -56,6 +62,7 @@ async def get_desired_state(
 ) -> Response:
     """Answers at once if `revision` is not the present one, and otherwise when that changes or `wait` seconds pass."""
     gateway = caller.gateway or ""
+    await run_in_threadpool(note_following, service, gateway, revision)
     has_changed = await request.app.state.watcher.await_change(gateway, revision, wait)
     content = await run_in_threadpool(_desired_json, service, gateway, protocol) if has_changed else None
     await run_in_threadpool(tokens.confirm, service.db, caller)  # It may have been revoked meanwhile.

@@ -8,9 +8,7 @@ from brinell.fields import NAME_PATTERN
 from brinell_cloud.access.tokens import Caller
 from brinell_cloud.errors import ForbiddenError, UnknownTokenError
 from brinell_cloud.service import Service
-from brinell_cloud.store.tables import Role
-
-_PEOPLE: tuple[Role, ...] = ("viewer", "operator", "admin")
+from brinell_cloud.store.tables import PERSON_ROLES, Role
 
 
 def _role(*roles: Role) -> Any:
@@ -18,7 +16,7 @@ def _role(*roles: Role) -> Any:
         if not (caller := request.scope["caller"]):
             raise UnknownTokenError("sign in first")
         if caller.role not in roles:
-            raise ForbiddenError(f"this takes the role {' or '.join(roles)}, and the token has {caller.role}")
+            raise ForbiddenError(f"this takes the role {' or '.join(roles)}, and yours is {caller.role}")
         return caller
 
     return Depends(require)
@@ -28,12 +26,17 @@ async def _service(request: Request) -> Service:
     return request.app.state.service
 
 
+async def _address(request: Request) -> str:
+    return (request.app.state.service.settings.public_url or str(request.base_url)).rstrip("/")
+
+
+Address = Annotated[str, Depends(_address)]
 Cloud = Annotated[Service, Depends(_service)]
-Viewer = Annotated[Caller, _role(*_PEOPLE)]
+Viewer = Annotated[Caller, _role(*PERSON_ROLES)]
 Operator = Annotated[Caller, _role("operator", "admin")]
 Admin = Annotated[Caller, _role("admin")]
 Gateway = Annotated[Caller, _role("gateway")]
-Anyone = Annotated[Caller, _role(*_PEOPLE, "gateway")]
+Anyone = Annotated[Caller, _role(*PERSON_ROLES, "gateway")]
 
 NameInPath = Annotated[str, Path(pattern=NAME_PATTERN)]
 IdInPath = Annotated[str, Path(pattern="^[0-9a-f]{32}$")]

@@ -5,16 +5,18 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
 
-from brinell.fields import END_OF_TIME, Id, LongText, Name, Text, in_a_zone
+from brinell.fields import END_OF_TIME, Count, Id, LongText, Name, Text, in_a_zone
 from brinell_cloud.api import schemas
 from brinell_cloud.api.parameters import Cloud, Limit, NameInPath, Offset, Operator, Viewer
-from brinell_cloud.plant import points, readings, retirement
+from brinell_cloud.plant import points, readings, retirement, trends
 
 router = APIRouter(tags=["points"])
 
 
 class Repair(schemas.Body):
     note: LongText = ""
+    repairs: Count | None = None
+    """The point's count as the caller last saw it. With it, two people cannot both record one repair."""
 
 
 class Acceptance(schemas.Body):
@@ -62,15 +64,18 @@ def retire_point(point: NameInPath, service: Cloud, caller: Operator) -> None:
 
 
 @router.post("/points/{point}/capture", status_code=202)
-def capture_waveform(point: NameInPath, service: Cloud, _: Operator) -> schemas.Point:
+def capture_waveform(point: NameInPath, service: Cloud, caller: Operator) -> schemas.Point:
     """Have the gateway send the point's next recording."""
-    return schemas.Point.of(points.request_waveform(service.db, point))
+    return schemas.Point.of(points.request_waveform(service.db, point, caller.name))
 
 
 @router.post("/points/{point}/repairs")
 def record_repair(point: NameInPath, service: Cloud, caller: Operator, body: Repair | None = None) -> schemas.Point:
     """The point's alarms clear, and its gateway learns a new baseline."""
-    return schemas.Point.of(points.record_repair(service.db, point, body.note if body else "", caller.name))
+    body = body or Repair()
+    return schemas.Point.of(
+        points.record_repair(service.db, point, body.note, caller.name, repairs_so_far=body.repairs)
+    )
 
 
 @router.post("/points/{point}/accept")
@@ -109,9 +114,10 @@ def get_trend(
 ) -> dict[str, Any]:
     """Each series' highest value in equal steps of time, as columns. `time` is in seconds since 1970.
 
-    A mode's scores stand under its name, and the sizes of its findings under that name in `sizes`.
+    A mode's scores stand under its name, and the sizes of its findings under that name in `sizes`. `axes` has
+    `rms` and `velocity_rms` by channel.
     """
-    trend = readings.trend(service.db, point, *_between(since, until), buckets)
+    trend = trends.trend(service.db, point, *_between(since, until), buckets)
     return {
         **trend.scores,
         "point": point,
@@ -119,6 +125,7 @@ def get_trend(
         "time": trend.time,
         **trend.levels,
         "sizes": trend.sizes,
+        "axes": trend.axes,
     }
 
 

@@ -11,6 +11,7 @@ from brinell.diagnosis.schema import Diagnosis
 from brinell.fields import Id, Name, Text
 from brinell.files.read import Source
 from brinell.measure.speed import as_judged, is_speed_reported
+from brinell.messages.desired import DEFAULT_MODEL
 from brinell.modes import LabelFault
 from brinell.recording import Recording
 from brinell_cloud.api import schemas
@@ -22,7 +23,7 @@ from brinell_cloud.labelled.export import export_labelled
 from brinell_cloud.labelled.selection import select
 from brinell_cloud.labelled.suggestions import suggestions
 from brinell_cloud.models import versions
-from brinell_cloud.plant import labels, points, recordings, routes
+from brinell_cloud.plant import corrections, labels, points, recordings, routes
 from brinell_cloud.store.documents import LabelChanges, Scope
 
 router = APIRouter(prefix="/recordings", tags=["recordings"])
@@ -47,6 +48,7 @@ async def add_recording(request: Request, service: Cloud, caller: Operator) -> A
     """Diagnose a recording and keep it, with its label if one is given.
 
     With a `time`, for a `point` that has no gateway, it makes a reading and alarms as a gateway's recording does.
+    The same samples with another speed, bearing, class, unit or rate correct the recording that is stored.
     """
 
     def add(options: NewRecording, upload: Upload) -> Any:
@@ -55,12 +57,21 @@ async def add_recording(request: Request, service: Cloud, caller: Operator) -> A
         kept = recordings.Judged(as_judged(measured, judged.place), judged.place, found)
         origin = recordings.Origin("upload", options.point, upload.file_name, options.specimen, options.condition)
         given = recordings.Labelling(options.label, options.fault, caller.name)
+        new = routes.Upload(kept, origin, given, is_speed_reported(measured, judged.place))
+        corrections.take_second_try(service, new, _stated(options, upload, new), judged.model)
         if options.point and measured.time and routes.is_on_a_route(service.db, options.point):
-            is_reported = is_speed_reported(measured, judged.place)
-            return routes.add(service, routes.Upload(kept, origin, given, is_reported), judged.model)
+            return routes.add(service, new, judged.model)
         return recordings.add(service, kept, origin, given)
 
     return await with_upload(request, NewRecording, add)
+
+
+def _stated(options: Options, upload: Upload, new: routes.Upload) -> set[str]:
+    """The facts that the caller gave. A program gives some within its message, and a description stands for others."""
+    stated = set(options.model_dump(exclude_none=True))
+    if not upload.file_name:
+        stated |= {"unit", "sample_rate", *["rpm"] * new.is_speed_reported}
+    return stated | {"rpm", "bearing", "machine_class"} if options.machine else stated
 
 
 def _kept_part(judged: JudgedUpload) -> tuple[Recording, Diagnosis]:
@@ -132,6 +143,14 @@ def export_recordings(service: Cloud, _: Viewer, scope: Annotated[Scope, Query()
 @router.get("/{recording}", response_model=schemas.Recording)
 def get_recording(recording: IdInPath, service: Cloud, _: Viewer) -> Any:
     return recordings.get(service.db, recording)
+
+
+@router.patch("/{recording}", response_model=schemas.Recording)
+def correct_recording(recording: IdInPath, body: corrections.Correction, service: Cloud, caller: Operator) -> Any:
+    """It is judged again, with its point's model but with no baseline. Its label stays."""
+    point = recordings.get(service.db, recording).point
+    model = versions.chosen(service, None, points.get(service.db, point).model if point else DEFAULT_MODEL)
+    return corrections.correct(service, recording, body, model, caller.name)
 
 
 @router.get("/{recording}/samples", response_class=FileResponse)

@@ -1,7 +1,7 @@
 """What the API answers with. Times go out in ISO 8601."""
 
 from collections.abc import Callable
-from datetime import datetime
+from datetime import date, datetime
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict
@@ -52,6 +52,8 @@ class Point(_Answer):
     settings: PointSettings
     state: str
     """A diagnosis's state, or `silent`."""
+    is_offline: bool
+    """Its gateway is, which makes it `silent`."""
     fault: str | None
     level: Level | None
     unchanged: bool | None
@@ -122,6 +124,9 @@ class Alarm(_Answer):
     finding: str | None
     shelved_until: datetime | None
     shelved_by: str | None
+    owner: str | None
+    due: date | None
+    work_order: str | None
 
 
 class AlarmInFull(Alarm):
@@ -147,6 +152,7 @@ class Recording(_Answer):
     unit: str | None
     rpm: float | None
     bearing: str | None
+    machine_class: str | None
     state: str | None
     label: str | None
     fault: str | None
@@ -214,6 +220,8 @@ class Gateway(BaseModel):
     protocol: int | None
     needs_upgrade: bool
     """It goes on diagnosing and reporting, but knows no machine, no level and no closing."""
+    is_up_to_date: bool
+    """It has fetched its points' present settings."""
     retired: datetime | None
 
 
@@ -227,6 +235,15 @@ class NewGateway(BaseModel):
 class Person(BaseModel):
     name: str
     created: datetime
+    role: tables.PersonRole | None
+    """Of their account. Null if they have none."""
+    has_password: bool
+
+
+class Link(BaseModel):
+    name: str | None
+    link: str
+    """It works once, and is not shown again."""
 
 
 class Token(_Answer):
@@ -236,11 +253,14 @@ class Token(_Answer):
     gateway: str | None = None
     created: datetime
     revoked: datetime | None = None
+    last_used: datetime | None = None
 
 
 class NewToken(Token):
     token: str
     """The secret. It is not shown again."""
+    config: str | None
+    """A gateway's `edge.toml`."""
 
 
 class AuditEntry(BaseModel):

@@ -3,11 +3,13 @@
 import shutil
 import tempfile
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path, PurePosixPath
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from anyio import to_thread
 from fastapi import Request
@@ -15,7 +17,8 @@ from pydantic import Field
 from starlette.datastructures import UploadFile
 
 from brinell.errors import InputError, validated
-from brinell.fields import Name, Text
+from brinell.fields import Name, Text, ZoneName
+from brinell.files.dates import date_in_name
 from brinell.files.read import Source, open_recording
 from brinell.machine.bearing import BearingText
 from brinell.machine.nameplate import Axes, Nameplate
@@ -26,7 +29,7 @@ from brinell.messages import samples
 from brinell.recording import Recording
 from brinell.units import Unit
 from brinell.wording import Wording, as_form_field, as_parameter, worded
-from brinell_cloud.api.gate import CSRF_HEADER
+from brinell_cloud.api.failures import CSRF_HEADER
 from brinell_cloud.api.schemas import Body
 
 _SAMPLE_KEYS = {*samples.AXES, "time", "first_sample"}
@@ -60,6 +63,8 @@ class Options(Body):
     shaft: ShaftName | None = None
     time: datetime | None = None
     """When it was measured. With no zone it is in UTC."""
+    time_zone: ZoneName | None = None
+    """With it and no `time`, a file's name holds its time, in this zone."""
     load: float | None = None
     temperature: float | None = None
     """In °C."""
@@ -133,13 +138,20 @@ async def with_upload[Asked: Options, Answer](
         )
 
         def run() -> Answer:
-            with tempfile.TemporaryDirectory() as folder:
-                path = Path(folder) / _plain_name(file.filename)
-                with path.open("wb") as copy:
-                    shutil.copyfileobj(file.file, copy)
+            with on_disk(file) as path:
                 return use(options, _from_file(options, path, wording))
 
         return await in_thread(run)
+
+
+@contextmanager
+def on_disk(file: UploadFile) -> Iterator[Path]:
+    """Under its own name, which tells its format."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / _plain_name(file.filename)
+        with path.open("wb") as copy:
+            shutil.copyfileobj(file.file, copy)
+        yield path
 
 
 def _plain_name(given: str | None) -> str:
@@ -171,6 +183,11 @@ def _from_message[Asked: Options](schema: type[Asked], query: dict[str, Any], bo
 
 
 def _from_file(options: Options, path: Path, wording: Wording) -> Upload:
+    if options.time_zone and not options.time:
+        if not (dated := date_in_name(Path("/", path.name), ZoneInfo(options.time_zone))):
+            raise InputError(f"{path.name}: its name holds no date, such as 2025-03-31_1430")
+        options = options.model_copy(update={"time": dated})
+
     def opened(likely_channels: list[str] | None, tachometer: str | None) -> Source:
         source = open_recording(
             path,

@@ -3,31 +3,24 @@
 import logging
 import os
 import signal
-import socket
-import subprocess
-import sys
 import threading
 from pathlib import Path
-from types import FrameType
 from typing import Annotated
 
 import typer
-import uvicorn
-from fastapi import FastAPI
 
 from brinell.cli.main import mention, new_app, printable
-from brinell.errors import InputError, validated
+from brinell.errors import validated
 from brinell.logs import log_to_stderr
 from brinell.storage import check_writable
-from brinell_cloud.access import tokens
-from brinell_cloud.api.access import TokenRequest
-from brinell_cloud.app import create_app
-from brinell_cloud.housekeeping import repeat
+from brinell_cloud.access import accounts, tokens
+from brinell_cloud.access.requests import Account, TokenRequest
 from brinell_cloud.service import Service, open_service
 from brinell_cloud.settings import Settings
 from brinell_cloud.store import backup as archives
+from brinell_cloud.store import site
 from brinell_cloud.store.database import Database, open_database
-from brinell_cloud.store.tables import Role
+from brinell_cloud.store.tables import PersonRole, Role
 
 app = new_app("Run and look after the cloud service. Its settings are BRINELL_* variables; see docs/reference.md.")
 token_app = new_app("Issue, list and revoke tokens.")
@@ -44,20 +37,6 @@ def _existing_database() -> Database:
     return open_database(validated(Settings), may_create=False)
 
 
-class _Server(uvicorn.Server):
-    """Ends the long polls first, or stopping would wait for them."""
-
-    def __init__(self, web: FastAPI, trusted_proxies: str) -> None:
-        options = {"log_config": None, "access_log": False, "server_header": False, "timeout_graceful_shutdown": 10}
-        super().__init__(uvicorn.Config(web, forwarded_allow_ips=trusted_proxies, timeout_keep_alive=75, **options))  # type: ignore[arg-type]
-        self._web = web
-
-    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
-        if watcher := getattr(self._web.state, "watcher", None):
-            watcher.close()
-        self.should_exit = True
-
-
 @app.command()
 def serve(
     host: Annotated[str, typer.Option(metavar="H", help="The address to listen on.")] = "127.0.0.1",
@@ -67,44 +46,11 @@ def serve(
     ] = None,
 ) -> None:
     """Serve the API and the console."""
+    from brinell_cloud.cli import server  # Only here: the web's libraries would add half to every command's start.
+
     log_to_stderr()
     service = _service()
-    server = _Server(create_app(service), service.settings.trusted_proxies)
-    try:
-        listener = socket.create_server(
-            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048
-        )
-    except OSError as error:
-        raise InputError(
-            f"cannot listen on {host}:{port} ({error.strerror}); choose another --host or --port"
-        ) from error
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    if not tokens.listed(service.db, 1, 0).total:
-        log.warning("There is no token yet. Make the first with: brinell cloud token issue <your name> --role admin")
-    stopping = threading.Event()
-    if not service.settings.redis_url if worker is None else worker:
-        _keep_worker(stopping)
-    log.info(
-        "Serving on http://%s:%d, with the registry in %s.",
-        host,
-        port,
-        "Redis" if service.settings.redis_url else "the archive",
-    )
-    server.run([listener])
-    stopping.set()
-
-
-def _keep_worker(stopping: threading.Event) -> None:
-    """The child ends when its standard input does, so it cannot outlive a server that is killed."""
-    command = [sys.executable, "-m", "brinell", "cloud", "worker", "--until-stdin-closes"]
-    child = subprocess.Popen(command, stdin=subprocess.PIPE)
-
-    def revive() -> None:
-        nonlocal child
-        if child.poll() is not None:
-            child = subprocess.Popen(command, stdin=subprocess.PIPE)
-
-    repeat("worker", 3, revive, stopping)
+    server.run(service, host, port, has_worker=not service.settings.redis_url if worker is None else worker)
 
 
 @app.command()
@@ -122,6 +68,20 @@ def worker(until_stdin_closes: Annotated[bool, typer.Option(hidden=True)] = Fals
         threading.Thread(target=lambda: (os.read(0, 1), stopping.set()), daemon=True).start()  # type: ignore[func-returns-value]
     log.info("The worker is waiting for jobs.")
     work(service, stopping)
+
+
+@app.command()
+def invite(
+    name: Annotated[str, typer.Argument(help="What they sign in with.")],
+    role: Annotated[PersonRole, typer.Option(help="What they may do.")],
+) -> None:
+    """Print a link by which someone sets their password, also if they have forgotten it."""
+    asked, service = validated(Account, name=name, role=role), _service()
+    print(
+        accounts.invite(service.db, asked.name, asked.role, _ACTOR, may_exist=True).at(
+            site.address(service.db, service.settings)
+        )
+    )
 
 
 @token_app.command()
@@ -144,7 +104,7 @@ def list_tokens() -> None:
 @token_app.command()
 def revoke(token: Annotated[str, typer.Argument(metavar="ID", help="From the list.")]) -> None:
     """End a token and its console sessions."""
-    tokens.revoke(_existing_database(), token, _ACTOR)
+    tokens.revoke(_existing_database(), token, _ACTOR, may_be_the_last=True)
 
 
 @app.command()

@@ -13,6 +13,7 @@ from brinell.messages.samples import Frame, to_binary
 from brinell.messages.topics import diagnosis_topic, samples_topic
 from brinell.simulator import SimulatedMachine
 from brinell_cloud.demo.stack import GATEWAY, Stack
+from brinell_cloud.plant.machines import NewMachine
 from brinell_edge.workers.monitor import ALARM_WAVEFORMS
 
 HISTORY = 56
@@ -29,12 +30,17 @@ def _driven(rpm: float, machine_class: MachineClass, shaft: Shaft) -> Machine:
 
 _PUMP = _driven(1480, "pump_general", Shaft(name="pump", driven_by="motor", vanes=7))
 _FAN_BELT = Belt(pulleys_mm=(160, 250), length_mm=1800)
+_FAN = _driven(2960, "fan_rigid", Shaft(name="fan", driven_by="motor", belt=_FAN_BELT, vanes=6))
+_CONVEYOR = _driven(1470, "medium_flexible", Shaft(name="drum", driven_by="motor", gear=(23, 57)))
 MACHINES = {
-    "Cooling water pump 1": _PUMP,
-    "Cooling water pump 2": _PUMP,
-    "Feed pump": _PUMP,
-    "Exhaust fan": _driven(2960, "fan_rigid", Shaft(name="fan", driven_by="motor", belt=_FAN_BELT, vanes=6)),
-    "Conveyor": _driven(1470, "medium_flexible", Shaft(name="drum", driven_by="motor", gear=(23, 57))),
+    machine.name: machine
+    for machine in (
+        NewMachine(name="Cooling water pump 1", area="Utilities", criticality="high", description=_PUMP),
+        NewMachine(name="Cooling water pump 2", area="Utilities", description=_PUMP),
+        NewMachine(name="Feed pump", area="Boiler house", criticality="high", description=_PUMP),
+        NewMachine(name="Exhaust fan", area="Boiler house", description=_FAN),
+        NewMachine(name="Conveyor", area="Yard", criticality="low", description=_CONVEYOR),
+    )
 }
 
 
@@ -51,7 +57,7 @@ class Sensor:
 
     @property
     def place(self) -> Place:
-        return Place(nameplate=Nameplate(shaft=self.shaft), machine=MACHINES[self.machine])
+        return Place(nameplate=Nameplate(shaft=self.shaft), machine=MACHINES[self.machine].description)
 
 
 SENSORS = (
@@ -67,8 +73,10 @@ SENSORS = (
 
 def build_plant(stack: Stack) -> None:
     """Two weeks of bursts, through the broker and the agent like any others."""
-    for name, machine in MACHINES.items():
-        stack.call("POST", "/machines", json={"name": name, "description": machine.model_dump(mode="json")})
+    for rig in stack.call("GET", "/machines")["items"]:  # Nothing feeds those of the loop any more.
+        stack.call("DELETE", f"/machines/{rig['id']}")
+    for machine in MACHINES.values():
+        stack.call("POST", "/machines", json=machine.model_dump(mode="json"))
     for sensor in SENSORS:
         settings = {"name": sensor.name, "machine": sensor.machine, "shaft": sensor.shaft, "bearing": _BEARING}
         stack.call(

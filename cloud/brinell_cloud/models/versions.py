@@ -138,7 +138,7 @@ def pin(service: Service, model: str, gateway: str, version: int | None, actor: 
         if version:
             one(session, Version, model, version)
             session.add(Pin(model=model, gateway=gateway, version=version))
-        audit.record(session, actor, "model.pin", model, gateway=gateway, version=version)
+        audit.record(session, actor, "model.pin" if version else "model.unpin", model, gateway=gateway, version=version)
     return describe(service.db, model)
 
 

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from brinell.findings import is_above
 from brinell.monitor import alarms
-from brinell_cloud.plant import notifications
+from brinell_cloud.plant.announcements import notify
 from brinell_cloud.settings import Settings
 from brinell_cloud.store.tables import Alarm
 
@@ -43,14 +43,6 @@ def _shelf_for(session: Session, row: Alarm) -> Alarm | None:
     return next(
         (old for old in shelved if (old.point or old.gateway == row.gateway) and not is_above(row.level, old.level)),
         None,
-    )
-
-
-def notify(session: Session, settings: Settings, row: Alarm) -> None:
-    urgency = " (act now)" if row.level == "act" else ""
-    link = f"\n{settings.public_url.rstrip('/')}/alarms/{row.id}" if settings.public_url else ""
-    notifications.queue(
-        session, settings, f"{row.condition.title}: {row.point or row.gateway}{urgency}", row.reason + link
     )
 
 

@@ -2,8 +2,10 @@
 
 import secrets
 from collections import defaultdict
+from contextlib import suppress
 
 from sqlalchemy import select, update
+from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
 from brinell.fields import derived_number
@@ -29,6 +31,15 @@ def revisions(service: Service, gateway: str | None = None) -> dict[str, int]:
     with service.db.read() as session:
         found = session.execute(select(Gateway.id, Gateway.revision).where(*matching(Gateway, id=gateway)))
         return {name: _revision(name, own, rollout) for name, own in found}
+
+
+def note_following(service: Service, gateway: str, revision: int) -> None:
+    """A gateway that asks what follows the present revision has taken that up."""
+    with service.db.read() as session:
+        row = one(session, Gateway, gateway)
+    if not row.is_up_to_date and _revision(gateway, row.revision, service.registry.rollout()) == revision:
+        with suppress(OperationalError), service.db.report() as session:  # A full disk must not end its polls.
+            session.execute(update(Gateway).filter_by(id=gateway).values(followed=row.revision))
 
 
 def desired_state(service: Service, gateway: str, protocol: int) -> DesiredState:

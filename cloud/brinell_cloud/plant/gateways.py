@@ -1,16 +1,20 @@
-"""Gateways, as they last reported."""
+"""Gateways: adding one, giving it points, and how each last reported."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import select
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
 
+from brinell.messages.uplink import MAX_POINTS
 from brinell_cloud.access import tokens
 from brinell_cloud.errors import ConflictError
+from brinell_cloud.plant.desired import touch
 from brinell_cloud.service import Service
 from brinell_cloud.store.database import Database
-from brinell_cloud.store.queries import Page, is_set, one, page
-from brinell_cloud.store.tables import Gateway
+from brinell_cloud.store.queries import Page, count, is_set, one, page
+from brinell_cloud.store.tables import FormerGateway, Gateway, Point
 
 _CONFIG = """gateway = "{gateway}"
 
@@ -39,12 +43,38 @@ class Enrolled:
 
 def add(service: Service, gateway: str, url: str, actor: str) -> Enrolled:
     """With the id of a retired gateway, that one comes back."""
-    with service.db.read() as session:
-        if session.scalar(select(Gateway.id).filter_by(id=gateway, retired=None)):
+    with service.db.change() as session:
+        if is_in_service(session, gateway):
             raise ConflictError(f"there already is a gateway {gateway}; issue it a new token instead")
-    token = tokens.issue(service.db, gateway, "gateway", gateway, actor).secret
-    address = json.dumps((service.settings.public_url or url).rstrip("/"))
-    return Enrolled(gateway, token, _CONFIG.format(gateway=gateway, url=address, token=token))
+        return enrol(session, gateway, url, actor)
+
+
+def enrol(session: Session, gateway: str, url: str, actor: str) -> Enrolled:
+    token = tokens.add(session, gateway, "gateway", gateway, actor).secret
+    return Enrolled(gateway, token, config(gateway, token, url))
+
+
+def config(gateway: str, token: str, url: str) -> str:
+    return _CONFIG.format(gateway=gateway, url=json.dumps(url), token=token)
+
+
+def is_in_service(session: Session, gateway: str) -> bool:
+    return bool(session.scalar(select(Gateway.id).filter_by(id=gateway, retired=None)))
+
+
+def hand_over(session: Session, points: Sequence[Point], gateway: str | None) -> None:
+    """With no ``gateway`` they are free for the first that hears them, be that the one they have."""
+    if gateway and one(session, Gateway, gateway).retired:
+        raise ConflictError(f"gateway {gateway} is retired")
+    if moved := [point for point in points if gateway and gateway != point.gateway]:
+        is_back = FormerGateway.point.in_([point.id for point in moved])
+        session.execute(delete(FormerGateway).where(is_back, FormerGateway.gateway == gateway))
+        session.add_all(FormerGateway(point=point.id, gateway=point.gateway) for point in moved if point.gateway)
+    touch(session, gateway, *(point.gateway for point in points))
+    for point in points:
+        point.gateway = gateway
+    if moved and count(session, select(Point).filter_by(gateway=gateway, retired=None)) > MAX_POINTS:
+        raise ConflictError(f"gateway {gateway} would have over {MAX_POINTS:,} points")
 
 
 def listed(db: Database, limit: int, offset: int, *, retired: bool = False) -> Page[Gateway]:
@@ -52,6 +82,11 @@ def listed(db: Database, limit: int, offset: int, *, retired: bool = False) -> P
         return page(
             session, select(Gateway).where(*is_set(Gateway.retired, retired)).order_by(Gateway.id), limit, offset
         )
+
+
+def names(db: Database) -> Sequence[str]:
+    with db.read() as session:
+        return session.scalars(select(Gateway.id).filter_by(retired=None).order_by(Gateway.id)).all()
 
 
 def get(db: Database, gateway: str) -> Gateway:

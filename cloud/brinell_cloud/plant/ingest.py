@@ -1,11 +1,12 @@
 """What gateways send. Sending anything twice stores it once."""
 
+import math
 import time
 from contextlib import suppress
 from dataclasses import replace
 
 from pydantic import BaseModel, ValidationError
-from sqlalchemy import update
+from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from brinell.errors import InputError, explain
@@ -37,7 +38,8 @@ def take_batch(service: Service, gateway: str, body: bytes) -> Receipt:
         session.connection().execute(update(Gateway).where(Gateway.id == gateway).values(heard))
         claims = claim(session, gateway, batch.protocol, named, batch.seeds)
         readings.store(session, [reading for reading in packed if reading.point in claims.accepted])
-        _store_latest(session, {point: news for point, news in batch.latest.items() if point in claims.own}, now)
+        latest = {point: news for point, news in batch.latest.items() if point in claims.own}
+        _store_latest(session, latest if batch.protocol >= PROTOCOL else protocol1.with_levels(latest), now)
         reconcile(session, service.settings, gateway, claims, batch, now)
     return Receipt(protocol=PROTOCOL, refused=sorted(named - claims.accepted))
 
@@ -83,6 +85,10 @@ def _parsed[Checked: BaseModel](schema: type[Checked], body: bytes) -> Checked:
 
 
 def _store_latest(session: Session, latest: dict[str, Latest], now: float) -> None:
+    """A diagnosis from before a repair is of a bearing that is gone."""
+    if not latest:
+        return
+    repaired = dict(session.execute(select(Point.id, Point.repaired).where(Point.id.in_(latest))).all())
     changes = [
         {
             "id": point,
@@ -91,6 +97,7 @@ def _store_latest(session: Session, latest: dict[str, Latest], now: float) -> No
             "silent_at": max(now - news.age + max(MISSED * news.every, LEAST_SILENCE), 0),
         }
         for point, news in latest.items()
+        if now - news.age >= (repaired[point] or -math.inf)
     ]
     if changes:
         session.execute(update(Point), changes)

@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session
 
 from brinell.monitor import alarms
 from brinell_cloud.plant import alarm_life, evidence
+from brinell_cloud.plant.announcements import notify
 from brinell_cloud.plant.desired import touch
 from brinell_cloud.settings import Settings
 from brinell_cloud.store.tables import Alarm, Point
@@ -34,10 +35,10 @@ class Ledger:
         return row
 
     def rise(self, row: Alarm, told: alarms.Alarm) -> None:
-        row.level, row.reason = told.level, told.reason
+        row.level, row.reason, row.rose = told.level, told.reason, self.now
         row.acknowledged = row.acknowledged_by = None  # That was for a lesser alarm, and so was a shelving.
         row.shelved_until = row.shelved_by = None
-        alarm_life.notify(self.session, self._settings, row)
+        notify(self.session, self._settings, row)
         self._has_changed = True
 
     def end(self, row: Alarm, time: float) -> None:

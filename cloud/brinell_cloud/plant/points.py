@@ -1,33 +1,40 @@
 """Points: their settings, which the cloud owns, and their present state."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from pydantic import BaseModel, ConfigDict
-from sqlalchemy import ColumnElement, Select, case, delete, func, select
+from pydantic import BaseModel, ConfigDict, Field
+from sqlalchemy import ColumnElement, Select, case, func, select, update
 from sqlalchemy.orm import Session, selectinload, undefer
 
 from brinell.diagnosis.schema import WORST_FIRST, Diagnosis
 from brinell.errors import validated
 from brinell.fields import Id, Name
-from brinell.findings import LEVELS
+from brinell.findings import LEVELS, highest
 from brinell.machine.nameplate import Nameplate
 from brinell.messages.desired import PointSettings
 from brinell.monitor.life import Specimen
+from brinell.monitor.troubles import relative_size, troubles
 from brinell_cloud.access import audit
 from brinell_cloud.errors import ConflictError
 from brinell_cloud.plant import alarm_life, machines
 from brinell_cloud.plant.desired import touch
+from brinell_cloud.plant.gateways import hand_over
+from brinell_cloud.plant.search import narrowed
 from brinell_cloud.store.database import Database
+from brinell_cloud.store.edits import Seen, Values, difference, require_unchanged
 from brinell_cloud.store.queries import Page, insert_once, is_set, matching, one, page
-from brinell_cloud.store.tables import Alarm, FormerGateway, Gateway, Machine, Point
+from brinell_cloud.store.tables import Alarm, Machine, Point
 
 # A sensor that has gone quiet may be hiding anything, so it comes right after what is known to be wrong.
 _KNOWN_WRONG = WORST_FIRST.index("bad_signal")
 STATES = (*WORST_FIRST[:_KNOWN_WRONG], "silent", *WORST_FIRST[_KNOWN_WRONG:])
 # Each repair is later than the one before, whatever the clock does.
 _MOMENT = 0.001
+# A phrase cannot run from the point's words into its machine's.
+_WORDS = Point.words + "|" + func.coalesce(Machine.words, "")
+_REPAIRED = Diagnosis(state="inconclusive", reasons=["No recording has come since the repair."])
 
 
 class NewPoint(BaseModel):
@@ -47,6 +54,7 @@ class PointChanges(PointSettings):
     gateway: Name | None = None
     machine_id: Id | None = None
     """For a machine whose name is not unique. It outranks `machine`."""
+    was: Seen = Field({})
 
 
 @dataclass(frozen=True)
@@ -69,20 +77,26 @@ def listed(db: Database, limit: int, offset: int, choice: Choice) -> Page[Point]
     order = (
         func.coalesce(alarmed.scalar_subquery(), 0).desc(),
         case({state: rank for rank, state in enumerate(STATES)}, value=_state(now)),
-        func.coalesce(case((Point.silent_at >= now, Point.last_zone)), "").desc(),
+        func.coalesce(Point.size, 0).desc(),
+        func.coalesce(case((_is_heard(now), Point.last_zone)), "").desc(),
         Point.id,
     )
     with db.read() as session:
-        query = _chosen(select(Point), choice, now).options(selectinload(Point.open_alarms))
+        query = _chosen(session, choice, now).options(selectinload(Point.open_alarms))
         return page(session, query.order_by(*order), limit, offset)
 
 
-def tally(db: Database, choice: Choice) -> dict[str, int]:
-    """How many are in each state."""
-    now = time.time()
-    states = _chosen(select(_state(now).label("present")).select_from(Point), choice, now).subquery()
+def found_by(session: Session, search: str) -> Select:
+    """A query for their ids."""
+    in_service = select(Point.id).outerjoin(Machine).where(Point.retired.is_(None))
+    return narrowed(session, in_service, _WORDS, search).correlate(None)
+
+
+def of_a_machine(db: Database, machine: str, limit: int) -> Sequence[Point]:
+    """The retired ones too, which come last."""
+    query = select(Point).filter_by(machine_id=machine).order_by(Point.retired.is_not(None), Point.id)
     with db.read() as session:
-        return dict(session.execute(select(states.c.present, func.count()).group_by("present")).all())
+        return session.scalars(query.limit(limit)).all()
 
 
 def by_id(db: Database, ids: Iterable[str | None]) -> dict[str, Point]:
@@ -106,7 +120,7 @@ def create(db: Database, new: NewPoint, actor: str) -> Point:
         row.retired = row.silent_at = None
         is_as_before = not is_new and "settings" not in new.model_fields_set
         _resettle(session, row, row.settings if is_as_before else new.settings, new.machine_id)
-        _hand_over(session, row, new.gateway or row.gateway)
+        hand_over(session, [row], new.gateway or row.gateway)
         audit.record(session, actor, "point.create", point)
     return get(db, point)
 
@@ -115,32 +129,55 @@ def change(db: Database, point: str, changes: PointChanges, actor: str) -> Point
     given = changes.model_dump(mode="json", exclude_unset=True)
     with db.change() as session:
         row = _in_service(session, point)
+        before = _values(row)
+        require_unchanged({**before, "machine_id": row.machine_id}, changes.was, given)
         own = {name: value for name, value in given.items() if name in PointSettings.model_fields}
         if "machine_id" in given and not changes.machine_id:
             own.setdefault("machine", None)
         if own or changes.machine_id:
             _resettle(session, row, validated(PointSettings, **dict(row.settings) | own), changes.machine_id)
-        _hand_over(session, row, changes.gateway if "gateway" in given else row.gateway)
-        audit.record(session, actor, "point.change", point, **given)
+        hand_over(session, [row], changes.gateway if "gateway" in given else row.gateway)
+        if changed := difference(before, _values(row)):
+            audit.record(session, actor, "point.change", point, **changed)
     return get(db, point)
 
 
-def request_waveform(db: Database, point: str) -> Point:
+def request_waveform(db: Database, point: str, actor: str) -> Point:
     with db.change() as session:
         row = _in_service(session, point)
-        row.captures += 1
+        row.captures, row.capture_asked = row.captures + 1, time.time()
         touch(session, row.gateway)
+        audit.record(session, actor, "point.capture", point)
     return get(db, point)
 
 
-def record_repair(db: Database, point: str, note: str, actor: str) -> Point:
+def record_repair(db: Database, point: str, note: str, actor: str, *, repairs_so_far: int | None = None) -> Point:
     """The point is a new specimen from now on, and its gateway learns a new baseline."""
     with db.change() as session:
         row, now = _in_service(session, point), time.time()
+        if repairs_so_far not in (None, row.repairs):
+            raise ConflictError("a repair has been recorded since you last saw this point; reload, and decide again")
         since = max(now, (row.repaired or 0) + _MOMENT)
         begin_specimen(session, row, Specimen(repairs=row.repairs + 1, since=since), now)
+        if row.last_state:
+            session.execute(update(Point), [as_last_heard(_REPAIRED) | {"id": point}])
         audit.record(session, actor, "point.repair", point, note=note)
     return get(db, point)
+
+
+@dataclass(frozen=True)
+class Repair:
+    time: float
+    actor: str | None
+    note: str
+
+
+def repairs(db: Database, point: Point) -> list[Repair]:
+    """Oldest first. One that a gateway brought back after a restore has only its time."""
+    entries = audit.about(db, point.id, "point.repair")
+    found = [Repair(entry.time, entry.actor, (entry.detail or {}).get("note", "")) for entry in entries]
+    is_unrecorded = point.repaired and len(found) < point.repairs and all(own.time < point.repaired for own in found)
+    return [*found, Repair(point.repaired or 0, None, "")] if is_unrecorded else found
 
 
 def accept_state(db: Database, point: str, note: str, actor: str) -> Point:
@@ -177,8 +214,12 @@ def begin_specimen(session: Session, point: Point, specimen: Specimen, now: floa
     touch(session, point.gateway)
 
 
-def as_last_heard(found: Diagnosis) -> dict[str, object]:
+def as_last_heard(found: Diagnosis | None) -> dict[str, object]:
     """By the attributes of a point's row."""
+    if not found:
+        return dict.fromkeys(as_last_heard(_REPAIRED))
+    own = troubles(found)
+    level = highest(*(named.trouble.level for named in own)) if own else None
     return {
         "diagnosis": found,
         "last_state": found.state,
@@ -186,6 +227,10 @@ def as_last_heard(found: Diagnosis) -> dict[str, object]:
         "fault": found.fault,
         "level": found.level,
         "unchanged": found.is_unchanged,
+        "own_level": level,
+        "modes": " ".join(named.condition.fault for named in own if named.condition.fault),
+        "size": max((relative_size(named.trouble) for named in own if named.trouble.level == level), default=0),
+        "score": max(found.scores.values(), default=0) if own else 0,
     }
 
 
@@ -210,16 +255,8 @@ def _resettle(session: Session, point: Point, settings: PointSettings, machine_i
         machines.drop_if_unused(session, before)
 
 
-def _hand_over(session: Session, point: Point, gateway: str | None) -> None:
-    """With no ``gateway`` it is free for the first that hears it, be that the one it has."""
-    if gateway and one(session, Gateway, gateway).retired:
-        raise ConflictError(f"gateway {gateway} is retired")
-    if gateway and gateway != point.gateway:
-        session.execute(delete(FormerGateway).filter_by(point=point.id, gateway=gateway))
-        if point.gateway:
-            session.add(FormerGateway(point=point.id, gateway=point.gateway))
-    touch(session, point.gateway, gateway)
-    point.gateway = gateway
+def _values(point: Point) -> Values:
+    return point.settings.model_dump(mode="json") | {"gateway": point.gateway}
 
 
 def _in_service(session: Session, point: str) -> Point:
@@ -229,16 +266,23 @@ def _in_service(session: Session, point: str) -> Point:
     return row
 
 
+def _is_heard(now: float) -> ColumnElement[bool]:
+    return (Point.silent_at >= now) & ~Point.is_offline
+
+
 def _state(now: float) -> ColumnElement[str]:
-    return case((Point.silent_at >= now, Point.last_state), else_="silent")
+    return case((_is_heard(now), Point.last_state), else_="silent")
 
 
-def _chosen(query: Select, choice: Choice, now: float) -> Select:
-    words = Point.words + " " + func.coalesce(Machine.words, "")
-    return query.outerjoin(Machine).where(
-        *is_set(Point.retired, choice.retired),
-        *matching(Point, gateway=choice.gateway, machine_id=choice.machine_id),
-        *matching(Machine, area=choice.area),
-        *([_state(now) == choice.state] if choice.state else []),
-        *(words.contains(word, autoescape=True) for word in (choice.search or "").casefold().split()),
+def _chosen(session: Session, choice: Choice, now: float) -> Select:
+    query = (
+        select(Point)
+        .outerjoin(Machine)
+        .where(
+            *is_set(Point.retired, choice.retired),
+            *matching(Point, gateway=choice.gateway, machine_id=choice.machine_id),
+            *matching(Machine, area=choice.area),
+        )
     )
+    query = narrowed(session, query, _WORDS, choice.search)
+    return query.where(_state(now) == choice.state) if choice.state else query

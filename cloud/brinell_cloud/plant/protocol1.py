@@ -3,9 +3,14 @@
 from sqlalchemy.orm import Session
 
 from brinell.fields import derived_id
+from brinell.findings import Concern, Level
 from brinell.messages.protocol1 import AlarmEvent1
+from brinell.messages.uplink import Latest
+from brinell.units import VELOCITY
 from brinell_cloud.plant.ledger import Ledger
 from brinell_cloud.store.tables import Alarm, Point
+
+_ZONE_LEVELS: dict[str | None, Level] = {"C": "plan", "D": "act"}
 
 
 def latest_alarm(session: Session, key: str) -> Alarm | None:
@@ -14,6 +19,16 @@ def latest_alarm(session: Session, key: str) -> Alarm | None:
     while row := session.get(Alarm, key):
         last, key = row, derived_id(key)
     return last
+
+
+def with_levels(latest: dict[str, Latest]) -> dict[str, Latest]:
+    """It gives a bad zone no concern, so its point would pass for one that needs nothing."""
+    for found in (news.diagnosis for news in latest.values()):
+        if found.iso_zone in _ZONE_LEVELS and not found.concerns:
+            reason, size = f"The vibration is in ISO zone {found.iso_zone}.", found.worst("velocity_rms")
+            level = _ZONE_LEVELS[found.iso_zone]
+            found.concerns = [Concern(about="velocity", level=level, reason=reason, size=size, unit=VELOCITY)]
+    return latest
 
 
 def take_event(ledger: Ledger, point: Point, event: AlarmEvent1, *, is_own: bool) -> None:

@@ -4,6 +4,7 @@ import hashlib
 import io
 import time
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import sqlalchemy
@@ -19,6 +20,7 @@ from brinell.storage import write_atomically
 from brinell_cloud.access import audit
 from brinell_cloud.errors import ConflictError, NotFoundError
 from brinell_cloud.plant.labels import as_written, in_use, set_label, spelling
+from brinell_cloud.plant.trends import reopen
 from brinell_cloud.service import Service
 from brinell_cloud.store.database import Database
 from brinell_cloud.store.queries import Page, insert_once, is_set, matching, one, page
@@ -54,26 +56,34 @@ class Labelling:
     actor: str
 
 
+def columns_of(judged: Judged) -> dict[str, Any]:
+    """Those of a recording's row that a correction can change."""
+    recording, place = judged.recording, judged.place.with_nameplate(tachometer=None)
+    return {
+        "sample_rate": recording.sample_rate,
+        "unit": recording.unit,
+        "rpm": recording.rpm or judged.diagnosis.rpm,
+        "speed": speed_profile(recording),
+        "place": place,
+        "bearing": place.main_bearing,
+        "machine_class": place.machine_class,
+        "state": judged.diagnosis.state,
+        "diagnosis": judged.diagnosis,
+    }
+
+
 def store(service: Service, session: Session, key: str, judged: Judged, origin: Origin) -> bool:
     """Whether it is new. The file is on disk before its row commits."""
-    now, recording, place = time.time(), judged.recording, judged.place.with_nameplate(tachometer=None)
+    now, recording = time.time(), judged.recording
     is_new = insert_once(
         session,
         Recording,
         id=key,
         time=recording.time.timestamp() if recording.time else now,
         received=now,
-        sample_rate=recording.sample_rate,
         channels=list(recording.channels),
         samples=len(recording),
-        unit=recording.unit,
-        rpm=recording.rpm or judged.diagnosis.rpm,
-        speed=speed_profile(recording),
-        place=place,
-        bearing=place.main_bearing,
-        machine_class=place.machine_class,
-        state=judged.diagnosis.state,
-        diagnosis=judged.diagnosis,
+        **columns_of(judged),
         **vars(origin),
     )
     if is_new:
@@ -100,11 +110,10 @@ def keep(service: Service, session: Session, judged: Judged, origin: Origin, giv
     key = key_of(judged.recording)
     if store(service, session, key, judged, origin):
         audit.record(session, given.actor, "recording.add", key, name=origin.name)
-    elif differing := _difference(one(session, Recording, key), judged, origin, given.label):
-        raise ConflictError(
-            f"these samples are stored already, as recording {key}, with another {differing}; "
-            "relabel or delete that one"
-        )
+    else:
+        require_the_same_origin(stored := one(session, Recording, key), origin, given.label)
+        stored.point, stored.specimen = stored.point or origin.point, stored.specimen or origin.specimen
+        stored.condition = stored.condition or origin.condition
     if given.label:
         set_label(session, [Recording.id == key, Recording.label.is_(None)], given.label, given.fault, given.actor)
     return key
@@ -119,9 +128,10 @@ def listed(
     label: str | None = None,
     labelled: bool | None = None,
     alarm: str | None = None,
+    cause: str | None = None,
 ) -> Page[Recording]:
     """Without their bulky columns."""
-    query = select(Recording).where(*is_set(Recording.label, labelled), *matching(Recording, point=point))
+    query = select(Recording).where(*is_set(Recording.label, labelled), *matching(Recording, point=point, cause=cause))
     if alarm:
         query = query.where(Recording.id.in_(select(Evidence.recording).filter_by(alarm=alarm)))
     with db.read() as session:
@@ -139,6 +149,16 @@ def nearest(db: Database, point: str, moment: float, **filters: str | None) -> R
     query = select(Recording).where(*matching(Recording, point=point, **filters)).options(*IN_FULL)
     with db.read() as session:
         return session.scalar(query.order_by(func.abs(Recording.time - moment)).limit(1))
+
+
+def baseline_for(db: Database, row: Recording) -> Recording | None:
+    """One that the baseline of its point and its specimen learned from."""
+    return nearest(db, row.point, row.time, cause="baseline", specimen=row.specimen) if row.point else None
+
+
+def last_received(db: Database, point: str) -> Recording | None:
+    with db.read() as session:
+        return session.scalar(select(Recording).filter_by(point=point).order_by(Recording.received.desc()).limit(1))
 
 
 def load(service: Service, row: Recording) -> library.Recording:
@@ -162,27 +182,23 @@ def delete(service: Service, recording: str, actor: str) -> str | None:
         visits = session.scalars(select(Visit).filter_by(recording=recording)).all()
         for visit in visits:
             session.execute(sqlalchemy.delete(Reading).filter_by(point=visit.point, time=visit.time, id=visit.reading))
+            reopen(session, {visit.point: visit.time})
         visited = visits[0].point if visits else None
         session.execute(sqlalchemy.delete(Visit).filter_by(recording=recording))
         session.execute(sqlalchemy.delete(Evidence).filter_by(recording=recording))
         session.delete(row)
-        audit.record(session, actor, "recording.delete", recording, label=row.label)
+        audit.record(session, actor, "recording.delete", recording, name=row.name, label=row.label)
     service.waveform_path(recording).unlink(missing_ok=True)
     return visited
 
 
-def _difference(stored: Recording, judged: Judged, origin: Origin, label: str | None) -> str | None:
-    """The first thing that an upload states otherwise than the same samples' earlier one."""
-    recording = judged.recording
-    stated = {
-        "point": origin.point,
-        "specimen": origin.specimen,
-        "condition": origin.condition,
-        "bearing": judged.place.main_bearing,
-        "machine_class": judged.place.machine_class,
-        "label": label if stored.label and spelling(stored.label) != spelling(label or "") else None,
-        "sample_rate": recording.sample_rate,
-        "unit": recording.unit,
-        "rpm": recording.rpm,
-    }
-    return next((name for name, value in stated.items() if value not in (None, getattr(stored, name))), None)
+def require_the_same_origin(stored: Recording, origin: Origin, label: str | None) -> None:
+    """An upload of the same samples may add to where they are from and what they show, but not contradict it."""
+    stated = {"point": origin.point, "specimen": origin.specimen, "condition": origin.condition}
+    stated["label"] = label if spelling(stored.label or "") != spelling(label or "") else None
+    for name, value in stated.items():
+        if value and getattr(stored, name) not in (None, value):
+            raise ConflictError(
+                f"these samples are stored already, as recording {stored.id}, with another {name}; "
+                "relabel or delete that one"
+            )

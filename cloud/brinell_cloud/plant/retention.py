@@ -4,6 +4,7 @@ from sqlalchemy import delete, func, select
 
 from brinell.fields import DAY
 from brinell.messages.samples import EARLIEST
+from brinell_cloud.plant.trends import forget_orphans
 from brinell_cloud.service import Service
 from brinell_cloud.store.tables import Evidence, Point, Reading, Recording
 
@@ -18,6 +19,7 @@ def forget_old(service: Service, now: float) -> None:
     for point in names:  # A transaction each, so that gateways are never kept waiting for long.
         with service.db.write() as session:
             session.connection().execute(delete(Reading).where(Reading.point == point, expired))
+            forget_orphans(session, point, oldest)
     expendable = delete(Recording).where(
         Recording.label.is_(None),
         Recording.held_out.is_(None),

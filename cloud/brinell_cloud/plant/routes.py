@@ -127,7 +127,7 @@ def add(service: Service, upload: Upload, model: Model | None) -> tables.Recordi
 
 
 def retrace(service: Service, point: str, model: Model | None) -> None:
-    """After one of its uploads has gone."""
+    """After one of its uploads has gone, or has been corrected."""
 
     def attempt(start: _Start) -> bool:
         if len(start.visits) > MOST_RETRACED:
@@ -243,7 +243,7 @@ def _settle(service: Service, session: Session, point: str, walk: _Walk) -> None
     over = [alarm.id for alarm in ledger.live(row) if alarm.condition not in lasting and alarm.kind != "silence"]
     take_standing(ledger, row, Standing(alarms=[StatedAlarm(alarm=alarm) for alarm in walk.life.alarms], ended=over))
     ledger.finish()
-    heard = dict.fromkeys(("diagnosis", "last_state", "last_zone", "fault", "level", "last_seen"), None)
+    heard = points.as_last_heard(None) | {"last_seen": None}
     if walk.judged:
         visit, found = walk.judged[-1]
         heard = points.as_last_heard(found) | {"last_seen": visit.time, "silent_at": now + OVERDUE}

@@ -9,8 +9,8 @@ from brinell.errors import InputError
 from brinell.fields import DAY
 from brinell_cloud.access import audit
 from brinell_cloud.errors import ConflictError
-from brinell_cloud.plant import alarm_life
 from brinell_cloud.plant.alarms import add_comment
+from brinell_cloud.plant.announcements import notify
 from brinell_cloud.plant.desired import touch
 from brinell_cloud.settings import Settings
 from brinell_cloud.store.database import Database
@@ -52,7 +52,7 @@ def end_shelvings(db: Database, settings: Settings, now: float) -> None:
             _set(session, row, None, None)
             if row.ended is None and row.closed is None:
                 row.acknowledged = row.acknowledged_by = None
-                alarm_life.notify(session, settings, row)
+                notify(session, settings, row)
 
 
 def _set(session: Session, row: Alarm, until: float | None, actor: str | None) -> None:

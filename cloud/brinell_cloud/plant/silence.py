@@ -1,10 +1,11 @@
 """Alarms for sensors and gateways that have gone quiet. Hearing them again closes these."""
 
-import time
+from datetime import timedelta
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from brinell.diagnosis.outlook import duration
 from brinell.fields import derived_id
 from brinell.monitor import alarms
 from brinell.monitor.conditions import AlarmKind, Condition
@@ -49,7 +50,7 @@ def _differences(session: Session, settings: Settings, now: float) -> tuple[list
 
 
 def _quiet(kind: AlarmKind, point: str | None, gateway: str, last_seen: float, now: float) -> Alarm:
-    reason = f"Nothing has been heard since {time.strftime('%Y-%m-%d %H:%M UTC', time.gmtime(last_seen))}."
+    reason = f"Nothing had been heard for {duration(timedelta(seconds=now - last_seen))}."
     key = derived_id(kind, point or gateway, now)
     told = alarms.Alarm(id=key, condition=Condition(kind=kind), level="plan", since=now, reason=reason)
     return alarm_life.new_row(told, point, gateway, None)

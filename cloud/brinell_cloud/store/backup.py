@@ -21,6 +21,8 @@ _SCHEMA = "schema.txt"
 _ROWS_AT_ONCE = 5000
 # Of earlier schemas, which are backed up as they are.
 _RETIRED_TABLES = ("revision",)
+# A service that has only been started has rows in these, and is still empty.
+_OF_ANY_START = ("alembic_version", "site", "invitations", "attempts")
 
 
 def backup(settings: Settings, path: Path) -> Counter[str]:
@@ -63,7 +65,7 @@ def restore(settings: Settings, path: Path) -> None:
     db, reflected = connect(settings), MetaData()
     with db.read() as session:
         reflected.reflect(session.connection())
-        kept = [table for name, table in reflected.tables.items() if name not in ("alembic_version", *_RETIRED_TABLES)]
+        kept = [table for name, table in reflected.tables.items() if name not in (*_OF_ANY_START, *_RETIRED_TABLES)]
         if any(session.scalar(select(func.count()).select_from(table)) for table in kept):
             raise InputError("the database is not empty; restore into a new BRINELL_STATE_DIR and database")
     try:

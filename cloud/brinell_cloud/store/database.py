@@ -24,6 +24,8 @@ _ALONE, _TOGETHER = (
     select(func.pg_advisory_xact_lock(_PLANT_LOCK)),
     select(func.pg_advisory_xact_lock_shared(_PLANT_LOCK)),
 )
+# Compiling a trend's query takes longer than running it.
+_POSTGRES_READ = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SET LOCAL jit = off"
 # In the state folder. It keeps a command that lacks the database's address from starting a second store there.
 _EXTERNAL_MARKER = "uses-database-url"
 log = logging.getLogger(__name__)
@@ -54,7 +56,7 @@ class Database:
     def read(self) -> Iterator[Session]:
         """All reads inside see one moment. Rows stay readable afterwards, as far as they were loaded."""
         with self.engine.connect() as connection, Session(connection) as session:
-            connection.exec_driver_sql("BEGIN" if self.is_sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+            connection.exec_driver_sql("BEGIN" if self.is_sqlite else _POSTGRES_READ)
             yield session
 
     def write(self) -> AbstractContextManager[Session]:

@@ -4,10 +4,11 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 from sqlalchemy import JSON, Dialect, TypeDecorator
+from sqlalchemy.dialects.postgresql import JSONB
 
 from brinell.dsp.checks import MAX_CHANNELS
 from brinell.errors import validated
-from brinell.fields import Id, Name, Text
+from brinell.fields import Id, Name, Text, ZoneName
 from brinell.messages.desired import DEFAULT_MODEL
 from brinell.messages.uplink import MAX_POINTS
 from brinell.methods.extractor import MAX_WINDOW, MIN_WINDOW
@@ -36,6 +37,13 @@ class Document(TypeDecorator):
 
     def process_result_value(self, value: Any, dialect: Dialect) -> Any:
         return None if value is None else self._adapter.validate_python(value, extra="ignore")
+
+
+class SearchableDocument(Document):
+    """One that queries reach into."""
+
+    impl = JSON(none_as_null=True).with_variant(JSONB(none_as_null=True), "postgresql")
+    cache_ok = True
 
 
 class Scope(BaseModel):
@@ -81,6 +89,18 @@ class LabelChanges(BaseModel):
     specimen: Text | None = None
     was: dict[Id, Text | None] = Field({}, max_length=MAX_LABELLED_AT_ONCE)
     """The labels as the caller last saw them. If one has changed since, nothing is saved."""
+
+
+class Schedule(BaseModel):
+    """When the weekly report is sent."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    enabled: bool = True
+    weekday: int = Field(0, ge=0, le=6)
+    """0 is Monday."""
+    hour: int = Field(7, ge=0, le=23)
+    zone: ZoneName = "UTC"
 
 
 class JobProgress(BaseModel):

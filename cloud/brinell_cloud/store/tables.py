@@ -1,7 +1,8 @@
 """The rows. Times are seconds since 1970. A change here needs a migration."""
 
 import time
-from typing import Annotated, Any, ClassVar, Literal
+from datetime import date
+from typing import Annotated, Any, ClassVar, Literal, get_args
 
 from sqlalchemy import (
     JSON,
@@ -12,6 +13,7 @@ from sqlalchemy import (
     Index,
     MetaData,
     String,
+    bindparam,
     func,
     select,
     text,
@@ -33,16 +35,27 @@ from brinell.monitor.conditions import AlarmKind, Condition
 from brinell.monitor.life import PointLife, Specimen
 from brinell.monitor.readings import AxisLevels
 from brinell.units import Unit
-from brinell_cloud.store.documents import Card, Comparison, Document, JobProgress, JobRequest, VersionSettings
+from brinell_cloud.store.documents import (
+    Card,
+    Comparison,
+    Document,
+    JobProgress,
+    JobRequest,
+    Schedule,
+    SearchableDocument,
+    VersionSettings,
+)
 from brinell_cloud.training.kinds import Kind
 
 Role = Literal["viewer", "operator", "admin", "gateway"]
+PersonRole = Literal["viewer", "operator", "admin"]
+PERSON_ROLES: tuple[PersonRole, ...] = get_args(PersonRole)
 Criticality = Literal["low", "medium", "high"]
 JobState = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 
 Key = Annotated[str, mapped_column(primary_key=True)]
 # A gateway reports every few seconds.
-_ONLINE_SECONDS = 30
+ONLINE_SECONDS = 30
 _IS_LIVE = text("ended IS NULL")
 
 
@@ -55,12 +68,49 @@ class Row(DeclarativeBase):
     type_annotation_map: ClassVar = {float: Double, Literal: String}
 
 
+class Site(Row):
+    __tablename__ = "site"
+    id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    # Where people reach the console, as far as that is known.
+    address: Mapped[str | None]
+    schedule: Mapped[Schedule | None] = mapped_column(Document(Schedule))
+    reported: Mapped[float | None]
+
+
 class Person(Row):
-    """Whoever holds tokens under one name."""
+    """Whoever has the account, or holds the tokens, of one name."""
 
     __tablename__ = "people"
     name: Mapped[Key]
     created: Mapped[float]
+    # Of their account, if they have one. Each token has its own.
+    role: Mapped[PersonRole | None]
+    password: Mapped[str | None]
+
+    @property
+    def has_password(self) -> bool:
+        return bool(self.password)
+
+
+class Invitation(Row):
+    """A link by which a password is set."""
+
+    __tablename__ = "invitations"
+    digest: Mapped[Key]
+    # Null for the first admin's.
+    person: Mapped[str | None] = _person()
+    created_by: Mapped[str | None]
+    expires: Mapped[float]
+
+
+class Attempt(Row):
+    """At a password that has not proved right."""
+
+    __tablename__ = "attempts"
+    id: Mapped[Key]
+    name: Mapped[str]
+    address: Mapped[str]
+    time: Mapped[float]
 
 
 class Token(Row):
@@ -74,8 +124,10 @@ class Token(Row):
     gateway: Mapped[str | None] = mapped_column(ForeignKey("gateways.id"))
     # Of a console's session. Deferred, so that a backup's rows can come in any order.
     parent: Mapped[str | None] = mapped_column(ForeignKey("tokens.id", deferrable=True, initially="DEFERRED"))
+    # Only a session does.
     expires: Mapped[float | None]
     revoked: Mapped[float | None]
+    last_used: Mapped[float | None]
 
 
 class AuditEntry(Row):
@@ -84,7 +136,7 @@ class AuditEntry(Row):
     time: Mapped[float] = mapped_column(index=True)
     actor: Mapped[str]
     action: Mapped[str]
-    subject: Mapped[str]
+    subject: Mapped[str] = mapped_column(index=True)
     detail: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
 
 
@@ -97,15 +149,26 @@ class Gateway(Row):
     protocol: Mapped[int | None]
     # Drawn anew whenever its points' orders change. A count would repeat itself after a restore.
     revision: Mapped[int] = mapped_column(BigInteger, server_default="0")
+    # The last one that it is known to have taken up.
+    followed: Mapped[int | None] = mapped_column(BigInteger)
     retired: Mapped[float | None]
 
     @property
+    def is_up_to_date(self) -> bool:
+        return self.followed == self.revision
+
+    @property
     def online(self) -> bool:
-        return not self.retired and time.time() - (self.last_seen or 0) < _ONLINE_SECONDS
+        return not self.retired and time.time() - (self.last_seen or 0) < ONLINE_SECONDS
 
     @property
     def needs_upgrade(self) -> bool:
         return self.protocol is not None and self.protocol < PROTOCOL
+
+
+_OFFLINE_GATEWAYS = select(Gateway.id).where(
+    Gateway.last_seen < bindparam("heard_since", callable_=lambda: time.time() - ONLINE_SECONDS, type_=Double)
+)
 
 
 class Area(Row):
@@ -142,12 +205,20 @@ class Point(Row):
     # When a person last accepted its state as normal.
     accepted: Mapped[float | None]
     captures: Mapped[int] = mapped_column(default=0)
+    capture_asked: Mapped[float | None]
+    # Its readings before this time have their summaries.
+    summarised: Mapped[float | None]
     retired: Mapped[float | None]
     # As last heard.
     last_state: Mapped[State | None] = mapped_column("state")
     last_zone: Mapped[Zone | None] = mapped_column("iso_zone")
     fault: Mapped[str | None]
     level: Mapped[Level | None]
+    # For ranking and filtering: of the troubles that no other point hears better. Modes stand apart by spaces.
+    own_level: Mapped[Level | None]
+    modes: Mapped[str | None]
+    size: Mapped[float | None]
+    score: Mapped[float | None]
     unchanged: Mapped[bool | None]
     last_seen: Mapped[float | None]
     silent_at: Mapped[float | None]
@@ -155,6 +226,7 @@ class Point(Row):
     # What a gateway would remember, for a point that lives on dated uploads.
     life: Mapped[PointLife | None] = mapped_column(Document(PointLife), deferred=True)
 
+    is_offline: Mapped[bool] = column_property(func.coalesce(gateway.in_(_OFFLINE_GATEWAYS), False))
     machine: Mapped[Machine | None] = relationship(lazy="selectin")
     open_alarms: Mapped[list[Alarm]] = relationship(
         primaryjoin="and_(Alarm.point == Point.id, Alarm.ended.is_(None), Alarm.closed.is_(None), "
@@ -165,8 +237,13 @@ class Point(Row):
 
     @property
     def state(self) -> State | Literal["silent"]:
-        """Silence overrides what was last heard."""
-        return self.last_state if self.last_state and (self.silent_at or 0) >= time.time() else "silent"
+        """Silence overrides what was last heard, be it the sensor's or its gateway's."""
+        is_heard = not self.is_offline and (self.silent_at or 0) >= time.time()
+        return self.last_state if self.last_state and is_heard else "silent"
+
+    @property
+    def title(self) -> str:
+        return (f"{self.machine.name} · " if self.machine else "") + (self.name or self.id)
 
     @property
     def iso_zone(self) -> Zone | None:
@@ -195,18 +272,13 @@ class FormerGateway(Row):
     point: Mapped[str] = mapped_column(ForeignKey("points.id"), primary_key=True)
 
 
-class Reading(Row):
-    __tablename__ = "readings"
+class _Trended(Row):
+    __abstract__ = True
     __table_args__: ClassVar = {"sqlite_with_rowid": False}  # type: ignore[misc]
     point: Mapped[str] = mapped_column(ForeignKey("points.id"), primary_key=True)
     time: Mapped[float] = mapped_column(primary_key=True)
     id: Mapped[int] = mapped_column(BigInteger, primary_key=True, autoincrement=False)
-    state: Mapped[State]
-    diagnoses: Mapped[int]
-    fault: Mapped[str | None]
-    level: Mapped[Level | None]
     unit: Mapped[Unit | None]
-    iso_zone: Mapped[Zone | None]
     rpm: Mapped[float | None]
     rms: Mapped[float | None]
     peak: Mapped[float | None]
@@ -214,10 +286,25 @@ class Reading(Row):
     velocity_rms: Mapped[float | None]
     load: Mapped[float | None]
     temperature: Mapped[float | None]
-    received: Mapped[float | None]
     sizes: Mapped[dict[str, float] | None] = mapped_column(JSON().with_variant(JSONB(), "postgresql"))
     scores: Mapped[dict[str, float]] = mapped_column(JSON().with_variant(JSONB(), "postgresql"))
-    axes: Mapped[list[AxisLevels]] = mapped_column(Document(list[AxisLevels]))
+    axes: Mapped[list[AxisLevels]] = mapped_column(SearchableDocument(list[AxisLevels]))
+
+
+class Reading(_Trended):
+    __tablename__ = "readings"
+    state: Mapped[State]
+    diagnoses: Mapped[int]
+    fault: Mapped[str | None]
+    level: Mapped[Level | None]
+    iso_zone: Mapped[Zone | None]
+    received: Mapped[float | None]
+
+
+class Summary(_Trended):
+    """The highest values among the readings of a block of time. It can always be made anew."""
+
+    __tablename__ = "summaries"
 
 
 class Alarm(Row):
@@ -251,6 +338,19 @@ class Alarm(Row):
     # Null again once that time has come.
     shelved_until: Mapped[float | None] = mapped_column(index=True)
     shelved_by: Mapped[str | None] = _person()
+    rose: Mapped[float | None]
+    owner: Mapped[str | None] = _person()
+    # A day of the calendar, which is the same in every time zone.
+    due: Mapped[date | None] = mapped_column(Document(date))
+    work_order: Mapped[str | None]
+    # What webhooks have yet to hear of it. Any change of the row sets it.
+    news: Mapped[Literal["raised", "changed"] | None] = mapped_column(
+        default="raised", onupdate=text("coalesce(news, 'changed')"), index=True
+    )
+
+    @property
+    def title(self) -> str:
+        return self.condition.title
 
     @property
     def condition(self) -> Condition:
@@ -406,3 +506,6 @@ class Notification(Row):
     body: Mapped[str]
     attempts: Mapped[int]
     due: Mapped[float] = mapped_column(index=True)
+    created: Mapped[float] = mapped_column(server_default="0")
+    alarm: Mapped[str | None] = mapped_column(index=True)
+    fields: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))

@@ -72,8 +72,12 @@ def diagnose(
     paths = list(point.expand(files, skip=csv if is_an_earlier_runs else None))
     for output in filter(None, (csv, report)):
         check_writable(output, inputs=[*paths, *(baseline or [])])
-    page = extras.load("brinell.report.diagnoses", "reports").DiagnosisPage(len(paths)) if report else None
-    normal = learn_baseline(map(reader.open, point.expand(baseline)), place) if baseline else None
+    healthy = list(point.expand(baseline or []))
+    page = None
+    if report:
+        pages = extras.load("brinell.report.diagnoses", "reports")
+        page = pages.DiagnosisPage(len(paths), reader.open(healthy[0]) if healthy else None)
+    normal = learn_baseline(map(reader.open, healthy), place) if baseline else None
     witnesses = Witnesses(place, reader.model, normal, must_fit=frozenset({"tachometer", "axes", "model"}))
     rows: list[list[object]] = []
     failed = False

@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 from brinell.diagnosis.schema import Diagnosis
 from brinell.diagnosis.signs import sentence_case, subject_of
-from brinell.findings import Trouble
+from brinell.findings import TimeToAct, Trouble
 
 _HOURS_UNTIL, _DAYS_UNTIL = timedelta(days=2), timedelta(days=60)
 
@@ -12,8 +12,7 @@ _HOURS_UNTIL, _DAYS_UNTIL = timedelta(days=2), timedelta(days=60)
 def outlooks(found: Diagnosis) -> list[str]:
     """For each finding, and each concern that none accounts for."""
     named: list[tuple[str, Trouble]] = [(subject_of(finding), finding) for finding in found.findings]
-    accounted_for = ["change"] * bool(found.findings) + ["velocity"] * found.is_shaken
-    named += [(concern.about, concern) for concern in found.concerns if concern.about not in accounted_for]
+    named += [(concern.about, concern) for concern in found.concerns_of_their_own]
     return [
         f"{sentence_case(name)}: {said[0].lower()}{said[1:]}"
         for name, trouble in named
@@ -35,12 +34,17 @@ def outlook(trouble: Trouble, now: datetime | None) -> str:
     if not (act := trend.act):
         why = "It is too early to" if trend.per_day else "No steady growth shows so far, so nobody can"
         return f"{seen}{size}{growth}. {why} tell when it will be time to act."
-    when = f"in {duration(act.earliest - now)} to {duration(act.latest - now)}"
-    when = when if act.earliest > now else f"within {duration(act.latest - now)}"
     return (
-        f"{seen}{size}{growth}. If that goes on, it will be time to act {when} ({act.chance:.0%} likely); "
-        "it can also fail sooner."
+        f"{seen}{size}{growth}. If that goes on, it will be time to act {time_to_act(act, now)} "
+        f"({act.chance:.0%} likely); it can also fail sooner."
     )
+
+
+def time_to_act(act: TimeToAct, now: datetime) -> str:
+    if act.latest <= now:
+        return "by now"
+    latest = duration(act.latest - now)
+    return f"in {duration(act.earliest - now)} to {latest}" if act.earliest > now else f"within {latest}"
 
 
 def duration(span: timedelta) -> str:

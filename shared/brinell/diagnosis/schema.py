@@ -109,6 +109,12 @@ class Diagnosis(_Finite):
         return highest(*levels) if levels else None
 
     @property
+    def concerns_of_their_own(self) -> list[Concern]:
+        """Those that no finding accounts for."""
+        accounted_for = ["change"] * bool(self.findings) + ["velocity"] * self.is_shaken
+        return [concern for concern in self.concerns if concern.about not in accounted_for]
+
+    @property
     def sizes(self) -> dict[str, float]:
         """What is trended: the largest finding of each mode, and the strongest vane pass."""
         sized = [(finding.mode, finding.size or 0) for finding in self.findings]

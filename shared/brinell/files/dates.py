@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, tzinfo
 from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -43,15 +43,16 @@ class _Row(BaseModel):
     temperature: float | None = Field(None, ge=COLDEST, le=HOTTEST)
 
 
-def date_in_name(path: Path) -> datetime | None:
-    """In the file's name, or else in that of a folder just above it. With no zone it is in UTC."""
+def date_in_name(path: Path, zone: tzinfo = UTC) -> datetime | None:
+    """In the file's name, or else in that of a folder just above it. ``zone`` is for one that names none."""
     for name in reversed(path.absolute().parts[-1 - _FOLDERS_LOOKED_AT :]):
         for found in _DATE.finditer(name):
             part = found.groupdict("00")
             try:
-                return datetime.fromisoformat(
-                    "{year}{month}{day}T{hour}{minute}{second}".format(**part) + (found["zone"] or "Z")
+                time = datetime.fromisoformat(
+                    "{year}{month}{day}T{hour}{minute}{second}".format(**part) + (found["zone"] or "")
                 )
+                return time.replace(tzinfo=time.tzinfo or zone)
             except ValueError:  # A serial number that only looks like a date.
                 continue
         if name == path.name and (stamp := _STAMP.search(name)):

@@ -1,6 +1,5 @@
 """A manifest: a CSV with one row for each labelled recording."""
 
-import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from brinell.errors import InputError, explain
 from brinell.files.read import open_recording
-from brinell.files.sheet import SheetRow, as_word, read_sheet
+from brinell.files.sheet import SheetRow, as_number, as_word, read_sheet, without_separators
 from brinell.machine.bearing import BearingText
 from brinell.modes import LabelFault
 from brinell.recording import MAX_RPM, Recording
@@ -65,9 +64,10 @@ def _row(path: Path, row: SheetRow) -> Row:
     if "fault" in values:
         values["fault"] = as_word(values["fault"])
     for key in values.keys() & {"sample_rate", "rpm", "scale"}:
-        if key != "scale" and re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", values[key]):
-            raise InputError(f"{place}: {key} {values[key]!r} may have a thousands separator; write it without one")
-        values[key] = re.sub(r"\s|[.,](?=\d{3}[.,])", "", values[key]).replace(",", ".")
+        try:
+            values[key] = without_separators(values[key]) if key == "scale" else as_number(values[key])
+        except InputError as error:
+            raise InputError(f"{place}: {key} {error}") from error
     try:
         return Row.model_validate(values | {"place": place})
     except ValidationError as error:

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from brinell.errors import InputError
+from brinell.errors import InputError, in_plain_words
 from brinell.files.dialect import decode
 
 
@@ -16,7 +16,7 @@ def read_toml[Checked: BaseModel](path: Path, schema: type[Checked]) -> Checked:
         text = decode(path.read_bytes())[0].replace("\r\n", "\n").replace("\r", "\n")
         return schema.model_validate(tomllib.loads(text), context=path.absolute().parent)
     except ValidationError as error:
-        lines = [_complaint(path, text, item["loc"], item["msg"]) for item in error.errors(include_input=False)[:10]]
+        lines = [_complaint(path, text, item["loc"], in_plain_words(item)) for item in error.errors()[:10]]
         raise InputError("\n".join(lines)) from error
     except OSError as error:
         raise InputError(f"cannot open {path}: {error.strerror}") from error
@@ -25,9 +25,6 @@ def read_toml[Checked: BaseModel](path: Path, schema: type[Checked]) -> Checked:
 
 
 def _complaint(path: Path, text: str, place: tuple[int | str, ...], message: str) -> str:
-    message = message.removeprefix("Value error, ").replace(
-        "Extra inputs are not permitted", "there is no such setting"
-    )
     if not place:
         return f"{path}: {message}"
     return f"{path} line {_line_of(text, place)}: {'.'.join(map(str, place))}: {message}"

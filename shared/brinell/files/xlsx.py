@@ -1,9 +1,10 @@
-"""Excel workbooks. The sheet with the samples is read as the text it would be saved as."""
+"""Excel workbooks. A sheet is read as the text it would be saved as."""
 
 import csv
 import io
 import re
 import zipfile
+from collections.abc import Iterator
 from pathlib import Path
 from xml.parsers import expat
 
@@ -30,6 +31,28 @@ def read_xlsx(path: Path) -> Contents:
     text = io.StringIO()
     csv.writer(text, delimiter="\t", lineterminator="\n").writerows(longest.iter_rows())
     return parse_text(io.BytesIO(text.getvalue().encode()), text.getvalue()[:HEAD_BYTES])
+
+
+def sheets_as_text(path: Path) -> Iterator[str]:
+    """Of a list that a person keeps. A line is a row, and a cell that is merged down the rows counts for each."""
+    check_zip(path)
+    _check_extent(path)
+    book = CalamineWorkbook.from_path(path)
+    for sheet in (book.get_sheet_by_name(name, load_merged_cells=True) for name in book.sheet_names):
+        rows = [[_as_shown(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False)]
+        for (first, column), (last, _) in sheet.merged_cell_ranges or []:
+            for row in rows[first + 1 : last + 1]:
+                row[column : column + 1] = rows[first][column : column + 1]
+        text = io.StringIO()
+        csv.writer(text, delimiter="\t", lineterminator="\n").writerows(rows)
+        yield text.getvalue()
+
+
+def _as_shown(cell: object) -> str:
+    """A number has no ".0", and can never be taken for one with a thousands separator."""
+    if isinstance(cell, float):
+        return re.sub(r"(\.\d{3})$", r"\g<1>0", f"{cell:.15g}")
+    return " ".join(str(cell).split())
 
 
 def _check_extent(path: Path) -> None:

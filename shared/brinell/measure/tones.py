@@ -83,12 +83,9 @@ class Tones:
         [tone] = self.read(np.array([hz]), np.array([max(share * hz, self.bin_hz)]))
         return tone if tone.velocity else None
 
-    def velocities(self, low: float, high: float) -> tuple[np.ndarray, np.ndarray]:
-        """The frequencies between those, and each channel's spectrum there. A peak is its tone's mm/s RMS."""
-        bins = np.arange(math.ceil(low / self.bin_hz), math.floor(high / self.bin_hz))
-        frequencies = bins * self.bin_hz
-        sizes = np.abs(self._spectrum[:, bins]) * (math.sqrt(_WINDOW_BINS) * self._rms[:, None])
-        return frequencies, 1000 * sizes / (2 * np.pi * frequencies)
+    def accelerations(self, first: int) -> np.ndarray:
+        """Each channel's spectrum from that bin on. A peak is its tone's RMS in m/s^2."""
+        return np.abs(self._spectrum[:, first:]) * (math.sqrt(_WINDOW_BINS) * self._rms[:, None])
 
     @cached_property
     def floors(self) -> list[float]:

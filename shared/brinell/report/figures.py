@@ -8,11 +8,15 @@ import numpy as np
 from brinell.modes import MODES
 
 Figure = dict[str, Any]
+Trace = dict[str, Any]
+# Seconds since 1970, which a browser shows in its own zone, or a date as text, which it shows as it is.
+Moment = float | str
 # Apart for the colour-blind too; cursors also differ by label.
 _COLOURS = (
     *("#c2410c", "#7c3aed", "#0f766e", "#a16207", "#0369a1", "#be185d"),
     *("#4d7c0f", "#334155", "#b91c1c", "#0891b2", "#86198f"),
 )
+CHANNEL_COLOURS = ("#2563eb", "#0d9488", "#d97706", "#7c3aed")
 GREY = "#94a3b8"
 _POINTS = 3000
 
@@ -21,13 +25,13 @@ def mode_colour(name: str) -> str:
     return _COLOURS[list(MODES).index(name) % len(_COLOURS)] if name in MODES else GREY
 
 
-def figure(title: str, x: str, y: str, traces: list[dict[str, Any]], **layout: Any) -> Figure:
+def figure(title: str, x: str, y: str, traces: list[Trace], **layout: Any) -> Figure:
     """Plotly reads markup in any text, so callers escape what users wrote."""
     axes = {name: {"title": {"text": text}} | layout.pop(name, {}) for name, text in (("xaxis", x), ("yaxis", y))}
     return {"title": title, "data": traces, "layout": axes | layout}
 
 
-def line(name: str, x: Any, y: Any, **style: Any) -> dict[str, Any]:
+def line(name: str, x: Any, y: Any, **style: Any) -> Trace:
     return {
         "name": escape(name),
         "x": rounded(x, 7),
@@ -49,13 +53,3 @@ def extremes(values: np.ndarray) -> np.ndarray:
         return np.arange(len(values))
     blocks = values[: len(values) // block * block].reshape(-1, block)
     return np.unique(np.c_[blocks.argmin(axis=1), blocks.argmax(axis=1)] + block * np.arange(len(blocks))[:, None])
-
-
-def cursors(name: str, places: np.ndarray, height: float, colour: str, dash: str) -> dict[str, Any]:
-    return {
-        "name": escape(name),
-        "x": [value for place in rounded(places.ravel(), 5) for value in (place, place, None)],
-        "y": [0, height, None] * places.size,
-        "mode": "lines",
-        "line": {"color": colour, "dash": dash, "width": 1.6 if dash == "dash" else 0.9},
-    }

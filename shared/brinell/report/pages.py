@@ -1,19 +1,36 @@
 """The templates and assets that reports and the console share."""
 
 from importlib.resources import files
+from typing import NamedTuple
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from brinell.diagnosis.advice import STATE_NAMES, advice, headline
 from brinell.diagnosis.outlook import outlooks
+from brinell.diagnosis.schema import FLAGGED, Diagnosis
+from brinell.diagnosis.signs import sentence_case
 from brinell.modes import MODES, mode
+from brinell.monitor.troubles import troubles
 
 ASSETS = {
     "plotly.js": files("plotly") / "package_data" / "plotly.min.js",
-    "charts.js": files("brinell.report") / "static" / "charts.js",
-    "base.css": files("brinell.report") / "static" / "base.css",
+    **{asset.name: asset for asset in (files("brinell.report") / "static").iterdir()},
 }
+
+
+class Badge(NamedTuple):
+    state: str
+    """Whose colour and sign it has."""
+    text: str
+
+
+def verdict_badge(found: Diagnosis) -> Badge:
+    """A sound bearing on a machine that shakes or runs hot is not shown in green."""
+    pressing = [named.title.lower() for named in troubles(found) if named.trouble.level != "watch"]
+    if pressing and found.state not in FLAGGED:
+        return Badge("fault" if found.level == "act" else "suspect", sentence_case(" and ".join(pressing)))
+    return Badge(found.state, headline(found))
 
 
 def environment(*packages: str) -> Environment:
@@ -29,6 +46,7 @@ def environment(*packages: str) -> Environment:
     )
     pages.globals |= {
         "headline": headline,
+        "verdict_badge": verdict_badge,
         "advice": advice,
         "outlooks": outlooks,
         "STATE_NAMES": STATE_NAMES,

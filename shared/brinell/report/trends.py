@@ -3,21 +3,20 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from html import escape
-from typing import Any, NamedTuple
+from itertools import cycle
+from typing import NamedTuple
 
 from brinell.diagnosis.schema import Diagnosis
 from brinell.machine.place import Place
 from brinell.machine.zones import ZONE_LIMITS
 from brinell.modes import is_sized_in_velocity, mode
-from brinell.report.figures import GREY, Figure, figure, mode_colour
+from brinell.report.figures import CHANNEL_COLOURS, GREY, Figure, Moment, Trace, figure, mode_colour
 from brinell.units import GRAVITY, SCALES
 
 Series = Sequence[float | None]
-# Seconds since 1970, which a browser shows in its own zone, or a date as text, which it shows as it is.
-Moment = float | str
-Trace = dict[str, Any]
 
 _GREEN, _AMBER, _RED, _BLUE = "#15703c", "#b7791f", "#b42318", "#2563eb"
+AXIS_LEVELS = ("rms", "velocity_rms")
 _FEW = 80
 # A limit this many times above every value would flatten the curves, and is not drawn.
 _FAR_OFF = 5
@@ -31,11 +30,14 @@ class Trend:
     scores: dict[str, Series]
     sizes: dict[str, Series]
     """Both by mode."""
+    axes: dict[str, dict[str, Series]]
+    """For each of `AXIS_LEVELS`, by channel."""
 
 
 class Mark(NamedTuple):
     time: Moment
     text: str
+    is_repair: bool = False
 
 
 class _Line(NamedTuple):
@@ -65,7 +67,14 @@ def _charts(
         return [curve for entry in named for curve in _curve(trend.time, *entry)]
 
     def overall(name: str, key: str) -> list[Trace]:
-        return _curve(trend.time, name, trend.levels[key], _BLUE)
+        """A curve for each axis. Older readings may have only the strongest one's value."""
+        axes, strongest = trend.axes.get(key, {}), trend.levels[key]
+        if len(axes) < 2:
+            return _curve(trend.time, name, strongest, _BLUE)
+        coloured = zip(axes.items(), cycle(CHANNEL_COLOURS))
+        curves = [curve for (axis, values), colour in coloured for curve in _curve(trend.time, axis, values, colour)]
+        rest = [None if any(own) else value for value, *own in zip(strongest, *axes.values(), strict=True)]
+        return curves + _curve(trend.time, "Strongest axis", rest, GREY)
 
     def sizes(*, of_velocity: bool) -> tuple[list[Trace], list[_Line]]:
         own = {name: values for name, values in trend.sizes.items() if is_sized_in_velocity(name) == of_velocity}
@@ -97,7 +106,7 @@ def _curve(times: Sequence[Moment], name: str, values: Series, colour: str) -> l
         return []
     style = {"line": {"width": 1.5, "color": colour}, "marker": {"size": 4}}
     is_sparse = len(times) < _FEW or None in values  # A value between two gaps has no line.
-    return [{"name": name, "x": times, "y": values, "mode": "lines+markers" if is_sparse else "lines"} | style]
+    return [{"name": escape(name), "x": times, "y": values, "mode": "lines+markers" if is_sparse else "lines"} | style]
 
 
 def _chart(
@@ -119,18 +128,23 @@ def _chart(
             "y": [line.value] * 2,
             "mode": "lines",
             "line": {"width": 1, "dash": "dash", "color": line.colour},
-            "hoverinfo": "name+y",
+            "hoverinfo": "skip",  # Or a click near it would count for one of its ends.
         }
         for line in lines
     ]
-    alarms = {
-        "name": "Alarm",
-        "x": [mark.time for mark in marks],
-        "y": [1.08 * top] * len(marks),
-        "text": [escape(mark.text) for mark in marks],
-        "mode": "markers",
-        "hoverinfo": "x+text",
-        "marker": {"symbol": "triangle-down", "size": 11, "color": _RED},
-    }
-    layout = {"xaxis": {"type": "date"}, "yaxis": {"rangemode": "tozero"}, "showlegend": True, "hoverdistance": -1}
-    return figure(heading, axis, quantity, traces + [alarms] * bool(marks), **layout)
+    kinds = (("Alarm", False, "triangle-down", _RED), ("Repair", True, "diamond", _GREEN))
+    traces += [
+        {
+            "name": name,
+            "x": [mark.time for mark in own],
+            "y": [1.08 * top] * len(own),
+            "text": [escape(mark.text) for mark in own],
+            "mode": "markers",
+            "hoverinfo": "x+text",
+            "marker": {"symbol": symbol, "size": 11, "color": colour},
+        }
+        for name, is_repair, symbol, colour in kinds
+        if (own := [mark for mark in marks if mark.is_repair == is_repair])
+    ]
+    layout = {"xaxis": {"type": "date"}, "yaxis": {"rangemode": "tozero"}, "showlegend": True}
+    return figure(heading, axis, quantity, traces, hovermode="x", hoverdistance=-1, **layout)

@@ -1,4 +1,4 @@
-// Draws each .chart from the figure inside it, when it scrolls into view.
+// Draws each .chart from the figure inside it, when it scrolls into view, and switches the tabs that hold them.
 "use strict";
 
 const AXIS = { gridcolor: "#eef1f5", linecolor: "#cbd5e1", zerolinecolor: "#e2e8f0", automargin: true };
@@ -12,6 +12,9 @@ const TEMPLATE = {
     yaxis: { ...AXIS, title: { standoff: 8 } },
   },
 };
+const CONFIG = { responsive: true, displayModeBar: false };
+// On a touch screen, a drag across a chart must still scroll the page.
+const DRAG_MODE = matchMedia("(pointer: coarse)").matches ? false : "zoom";
 
 // Plotly has no time zones, so it gets the local time as text. A date that is text already stays as it is.
 function local(moment) {
@@ -21,14 +24,18 @@ function local(moment) {
 }
 
 async function draw(element) {
-  const { data, layout } = JSON.parse(element.querySelector("script").textContent);
-  if (layout.xaxis.type === "date") {
-    for (const trace of data) Object.assign(trace, { customdata: trace.x, x: trace.x.map(local) });
-  }
+  const figure = JSON.parse(element.querySelector("script").textContent);
+  const { data, layout } = figure;
   if (layout.height) element.style.height = `${layout.height}px`;
-  await Plotly.newPlot(element, data, { template: TEMPLATE, ...layout }, { responsive: true, displayModeBar: false });
-  element.on("plotly_click", ({ points }) => {
-    element.dispatchEvent(new CustomEvent("moment", { bubbles: true, detail: points[0].customdata }));
+  if (figure.spectrum) return new SpectrumChart(element, figure).start();
+  const dated = ["x", "y"].find((axis) => layout[`${axis}axis`].type === "date");
+  const moments = data.map((trace) => trace[dated]);
+  if (dated) data.forEach((trace) => (trace[dated] = trace[dated].map(local)));
+  await Plotly.newPlot(element, data, { template: TEMPLATE, dragmode: DRAG_MODE, ...layout }, CONFIG);
+  if (!dated) return;
+  element.on("plotly_click", ({ points: [point] }) => {
+    const detail = moments[point.curveNumber][dated === "x" ? point.pointIndex : point.pointIndex[0]];
+    element.dispatchEvent(new CustomEvent("moment", { bubbles: true, detail }));
   });
 }
 
@@ -45,5 +52,17 @@ const inView = new IntersectionObserver(
 function drawCharts(root) {
   root.querySelectorAll(".chart").forEach((element) => inView.observe(element));
 }
+
+document.addEventListener("click", ({ target }) => {
+  if (target.role !== "tab") return;
+  const tabs = [...target.parentElement.children];
+  const panels = target.closest(".tabbed").querySelectorAll(":scope > [role=tabpanel]");
+  tabs.forEach((tab, index) => {
+    tab.ariaSelected = tab === target;
+    panels[index].hidden = tab !== target;
+  });
+  panels[tabs.indexOf(target)].dispatchEvent(new Event("opened", { bubbles: true }));
+  dispatchEvent(new Event("resize")); // The window may have changed while the charts were hidden.
+});
 
 drawCharts(document);

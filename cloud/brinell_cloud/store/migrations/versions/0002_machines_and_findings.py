@@ -28,7 +28,7 @@ _REFERENCES = {
     "tokens": {"person": _PERSON, "gateway": "gateways.id", "parent": "tokens.id"},
     "points": {"gateway": "gateways.id", "machine_id": "machines.id"},
     "alarms": {"point": "points.id", "gateway": "gateways.id"}
-    | dict.fromkeys(("acknowledged_by", "closed_by", "shelved_by"), _PERSON),
+    | dict.fromkeys(("acknowledged_by", "closed_by", "shelved_by", "owner"), _PERSON),
     "comments": {"alarm": "alarms.id", "author": _PERSON},
     "recordings": {"point": "points.id"},
     "jobs": {"created_by": _PERSON},
@@ -36,6 +36,7 @@ _REFERENCES = {
     "pins": {"gateway": "gateways.id"},
 }
 _DROPPED = {"points": "settings", "recordings": "alarm"}
+_LEVELS = ("rpm", "rms", "peak", "kurtosis", "velocity_rms")
 _PARTS = ("inner_race", "outer_race", "ball", "cage")
 
 
@@ -49,6 +50,8 @@ def upgrade() -> None:
     _readings()
     _foreign_keys()
     _visits()
+    _accounts()
+    _messages()
     op.drop_table("revision")
 
 
@@ -58,7 +61,7 @@ def _add(table: str, kind: Any, *names: str, **options: Any) -> None:
 
 
 def _reference(table: str, column: str, target: str, **options: Any) -> sa.Column:
-    cascade = "CASCADE" if target == "areas.name" else None
+    cascade = "CASCADE" if target in ("areas.name", _PERSON) else None
     return sa.Column(column, sa.String, sa.ForeignKey(target, name=f"fk_{table}_{column}", onupdate=cascade), **options)
 
 
@@ -80,6 +83,7 @@ def _people() -> None:
 def _gateways() -> None:
     _add("gateways", sa.Integer, "protocol")
     _add("gateways", sa.BigInteger, "revision", nullable=False, server_default="0")
+    _add("gateways", sa.BigInteger, "followed")
     _add("gateways", sa.Double, "retired")
     op.execute("UPDATE gateways SET protocol = 1 WHERE last_seen IS NOT NULL")
     op.create_table(
@@ -101,11 +105,15 @@ def _machines() -> None:
         sa.Column("description", _JSON, nullable=False),
         sa.Column("retired", sa.Double),
     )
-    _add("points", sa.String, "name", "machine_id", "model", "level")
+    _add("points", sa.String, "name", "machine_id", "model", "level", "own_level", "modes")
     _add("points", sa.String, "words", nullable=False, server_default="")
     _add("points", _JSON, "nameplate", "life")
     _add("points", sa.Boolean, "unchanged")
-    _add("points", sa.Double, "retired", "accepted")
+    _add("points", sa.Double, "retired", "accepted", "capture_asked", "summarised", "size", "score")
+    op.execute(
+        "UPDATE points SET modes = fault, own_level = "
+        "CASE WHEN iso_zone = 'D' THEN 'act' WHEN iso_zone = 'C' OR fault IS NOT NULL THEN 'plan' END"
+    )
     op.create_index("ix_points_machine_id", "points", ["machine_id"])
     connection, ids = op.get_bind(), dict[str, str]()
     points = sa.Table("points", sa.MetaData(), autoload_with=connection)
@@ -120,11 +128,13 @@ def _machines() -> None:
 
 
 def _alarms() -> None:
-    _add("alarms", sa.String, "component", "shelved_by")
+    _add("alarms", sa.String, "component", "shelved_by", "owner", "work_order", "news")
+    _add("alarms", _JSON, "due")
+    op.create_index("ix_alarms_news", "alarms", ["news"])
     _add("alarms", sa.String, "condition_key", nullable=False, server_default="")
     _add("alarms", sa.String, "level", nullable=False, server_default="plan")
     _add("alarms", sa.Integer, "repairs")
-    _add("alarms", sa.Double, "ended", "shelved_until")
+    _add("alarms", sa.Double, "ended", "shelved_until", "rose")
     op.create_index("ix_alarms_shelved_until", "alarms", ["shelved_until"])
     op.execute("UPDATE alarms SET component = 'bearing' WHERE fault IS NOT NULL")
     op.execute("UPDATE alarms SET condition_key = kind || '/' || coalesce(component, '') || '/' || coalesce(fault, '')")
@@ -186,28 +196,37 @@ def _readings() -> None:
     op.rename_table("readings", "old_readings")
     if not is_sqlite:
         op.execute("ALTER INDEX readings_pkey RENAME TO old_readings_pkey")
-    texts, numbers = ("fault", "unit", "iso_zone"), ("rpm", "rms", "peak", "kurtosis", "velocity_rms")
-    op.create_table(
+    _trended(
         "readings",
-        _reference("readings", "point", "points.id", primary_key=True),
-        sa.Column("time", sa.Double, primary_key=True),
-        sa.Column("id", sa.BigInteger, primary_key=True, autoincrement=False),
         sa.Column("state", sa.String, nullable=False),
         sa.Column("diagnoses", sa.Integer, nullable=False),
-        *(sa.Column(name, sa.String) for name in (*texts, "level")),
-        *(sa.Column(name, sa.Double) for name in (*numbers, "load", "temperature", "received")),
-        sa.Column("sizes", _SEARCHABLE_JSON),
-        sa.Column("scores", _SEARCHABLE_JSON, nullable=False),
-        sa.Column("axes", _JSON, nullable=False),
-        sqlite_with_rowid=False,
+        *(sa.Column(name, sa.String) for name in ("fault", "iso_zone", "level")),
+        sa.Column("received", sa.Double),
     )
-    kept = ", ".join(("point", "time", "id", "state", "diagnoses", *texts, *numbers))
+    _trended("summaries")
+    kept = ", ".join(("point", "time", "id", "state", "diagnoses", "fault", "unit", "iso_zone", *_LEVELS))
     pairs = ", ".join(f"'{part}', {part}" for part in _PARTS)
     scores = (
         f"json_patch('{{}}', json_object({pairs}))" if is_sqlite else f"jsonb_strip_nulls(jsonb_build_object({pairs}))"
     )
     op.execute(f"INSERT INTO readings ({kept}, scores, axes) SELECT {kept}, {scores}, '[]' FROM old_readings")
     op.drop_table("old_readings")
+
+
+def _trended(table: str, *own: sa.Column) -> None:
+    op.create_table(
+        table,
+        _reference(table, "point", "points.id", primary_key=True),
+        sa.Column("time", sa.Double, primary_key=True),
+        sa.Column("id", sa.BigInteger, primary_key=True, autoincrement=False),
+        *own,
+        sa.Column("unit", sa.String),
+        *(sa.Column(name, sa.Double) for name in (*_LEVELS, "load", "temperature")),
+        sa.Column("sizes", _SEARCHABLE_JSON),
+        sa.Column("scores", _SEARCHABLE_JSON, nullable=False),
+        sa.Column("axes", _SEARCHABLE_JSON, nullable=False),
+        sqlite_with_rowid=False,
+    )
 
 
 def _foreign_keys() -> None:
@@ -240,4 +259,37 @@ def _visits() -> None:
         sa.Column("time", sa.Double, primary_key=True),
         _reference("visits", "recording", "recordings.id", primary_key=True, index=True),
         *(sa.Column(name, sa.Double) for name in ("rpm", "load", "temperature")),
+    )
+
+
+def _accounts() -> None:
+    _add("people", sa.String, "role", "password")
+    _add("tokens", sa.Double, "last_used")
+    op.create_index("ix_audit_subject", "audit", ["subject"])
+    op.create_table(
+        "invitations",
+        sa.Column("digest", sa.String, primary_key=True),
+        _reference("invitations", "person", _PERSON),
+        sa.Column("created_by", sa.String),
+        sa.Column("expires", sa.Double, nullable=False),
+    )
+    op.create_table(
+        "attempts",
+        sa.Column("id", sa.String, primary_key=True),
+        *(sa.Column(name, sa.String, nullable=False) for name in ("name", "address")),
+        sa.Column("time", sa.Double, nullable=False),
+    )
+
+
+def _messages() -> None:
+    _add("notifications", sa.Double, "created", nullable=False, server_default="0")
+    _add("notifications", sa.String, "alarm")
+    _add("notifications", _JSON, "fields")
+    op.create_index("ix_notifications_alarm", "notifications", ["alarm"])
+    op.create_table(
+        "site",
+        sa.Column("id", sa.Integer, primary_key=True, autoincrement=False),
+        sa.Column("address", sa.String),
+        sa.Column("schedule", _JSON),
+        sa.Column("reported", sa.Double),
     )
