@@ -1,4 +1,4 @@
-"""The cloud service: taking readings, reaching gateways, the console on a large plant, and REST diagnosis."""
+"""The cloud service: taking readings, reaching gateways, and REST diagnosis."""
 
 import http.client
 import json
@@ -18,8 +18,6 @@ from brinell.machine.bearing import PARTS
 from brinell.messages.samples import Frame, to_binary
 from brinell.messages.topics import status_topic
 from brinell_cloud.demo.stack import GATEWAY, Stack
-from brinell_cloud.settings import Settings
-from brinell_cloud.store.database import connect
 from common import bundle_file, examples, run, table
 
 import servers
@@ -95,48 +93,6 @@ def activation() -> None:
     )
 
 
-def fill(stack: Stack) -> None:
-    """1,000 points with 10,000 readings each over a year. The last 40 of each are sent by a gateway."""
-    token, now = stack.call("POST", "/gateways", json={"id": "g"})["token"], int(time.time())
-    points, headers = [f"p{n}" for n in range(1000)], {"Authorization": f"Bearer {token}"}
-    seeds = {point: {"machine": f"Machine {n // 4}"} for n, point in enumerate(points)}
-    latest = {point: {"diagnosis": {"state": "normal"}, "age": 0, "every": 9999} for point in points}
-    for n in range(40):
-        batch = [READING | {"point": point, "id": n, "time": now - n} for point in points]
-        stack.call(
-            "POST", "/gateways/self/events", json={"seeds": seeds, "latest": latest, "readings": batch}, headers=headers
-        )
-    db = connect(
-        Settings(state_dir=stack.folder / "cloud", database_url=stack.environment["BRINELL_DATABASE_URL"] or None)
-    )
-    order = "points.id, n DESC" if db.is_sqlite else "n DESC"  # PostgreSQL stores rows as they arrive: by time.
-    values = ", ".join(map(repr, [*COLUMNS.values(), *(json.dumps(d, separators=",:") for d in DOCUMENTS.values())]))
-    with db.engine.begin() as connection:
-        connection.exec_driver_sql(
-            "WITH RECURSIVE steps(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM steps WHERE n < 9960) "
-            f"INSERT INTO readings (point, time, id, diagnoses, {', '.join(READING)}) "
-            f"SELECT points.id, {now} - 3150 * n, n, 1, {values} "
-            f"FROM points, steps ORDER BY {order}"
-        )
-        connection.exec_driver_sql("ANALYZE")
-
-
-def console() -> None:
-    def row(database: str) -> list[object]:
-        with cloud(database) as stack:
-            fill(stack)
-            medians = []
-            for path in ("/", "/points/p{}?days=365", "/api/v1/readings/trend?point=p1{}"):
-                answers = (stack.api.get(stack.url + path.format(n)).raise_for_status() for n in range(20, 35))
-                medians.append(f"{1000 * np.median([answer.elapsed.total_seconds() for answer in answers]):.0f}")
-        return [database, *medians]
-
-    table(
-        ["10 million readings, median ms", "Plant page, 250 of 1,000 points", "Point page, a year", "Trend, REST"],
-        map(row, DATABASES),
-    )
-
-
 def hammer(url: str, body: bytes, token: str, folder: Path) -> tuple[float, str]:
     """Requests a second over eight connections, and the 99th percentile of the time to answer."""
     (folder / "body").write_bytes(body)
@@ -180,4 +136,4 @@ def rest() -> None:
 
 
 if __name__ == "__main__":
-    run(ingest, activation, console, rest)
+    run(ingest, activation, rest)
