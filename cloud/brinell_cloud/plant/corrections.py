@@ -89,13 +89,9 @@ def take_second_try(service: Service, upload: routes.Upload, stated: Collection[
 def under_present_settings(service: Service, row: tables.Recording, point: tables.Point) -> Judged | None:
     """A gateway's recording, judged by what has been said of its point since. None if that is nothing new."""
     then, now = recordings.place_of(row), point.place.with_nameplate(tachometer=None)
-    was_corrected = bool(audit.about(service.db, row.id, "recording.correct"))
-    if (
-        row.cause == "upload"
-        or was_corrected
-        or row.received < (point.repaired or 0)
-        or _outline(then) == _outline(now)
-    ):
+    if row.cause == "upload" or row.received < (point.repaired or 0) or _outline(then) == _outline(now):
+        return None
+    if audit.about(service.db, row.id, "recording.correct"):  # What a person said of this very one holds.
         return None
     recording = recordings.load(service, row)
     was_nominal = then.rpm and row.rpm and not row.speed and abs(row.rpm / then.rpm - 1) <= NAMEPLATE_ERROR

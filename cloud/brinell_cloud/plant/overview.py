@@ -41,6 +41,7 @@ GAP_NAMES: dict[Gap, str] = {
 }
 _CRITICALITIES: tuple[Criticality, ...] = get_args(Criticality)
 _PLACE = {standing: place for place, standing in enumerate(STANDINGS)}
+_LEVEL_PLACES = {level: _PLACE[level] for level in LEVELS}
 # It stands for no level, and is past every place.
 _NO_LEVEL = len(STANDINGS)
 
@@ -167,8 +168,8 @@ def _worst_of_each(
 
 def _ranked_points() -> Subquery:
     """Each point in service. Its `rank` is twice its standing's place, and one more if people have set it aside."""
-    alarms, places = _lasting_alarms(), {level: _PLACE[level] for level in LEVELS}
-    heard = case(places, value=Point.own_level, else_=_NO_LEVEL)
+    alarms = _lasting_alarms()
+    heard = case(_LEVEL_PLACES, value=Point.own_level, else_=_NO_LEVEL)
     level = case((alarms.c.level < heard, alarms.c.level), else_=heard)
     gap = case(
         (Point.is_offline, "offline"),
@@ -206,7 +207,7 @@ def _ranked_points() -> Subquery:
 def _lasting_alarms() -> Subquery:
     """For each point that has some about its machine: the level and the modes of those that are not set aside."""
     is_pressing = Alarm.closed.is_(None) & Alarm.shelved_until.is_(None)
-    level = func.min(case((is_pressing, case({level: _PLACE[level] for level in LEVELS}, value=Alarm.level))))
+    level = func.min(case((is_pressing, case(_LEVEL_PLACES, value=Alarm.level))))
     modes = func.aggregate_strings(case((is_pressing, Alarm.fault)), " ")
     query = select(Alarm.point, level.label("level"), modes.label("modes"))
     return query.where(Alarm.ended.is_(None), Alarm.kind.in_(LABELLING_KINDS)).group_by(Alarm.point).subquery()

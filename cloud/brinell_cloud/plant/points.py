@@ -88,8 +88,7 @@ def listed(db: Database, limit: int, offset: int, choice: Choice) -> Page[Point]
 
 def found_by(session: Session, search: str) -> Select:
     """A query for their ids."""
-    in_service = select(Point.id).outerjoin(Machine).where(Point.retired.is_(None))
-    return narrowed(session, in_service, _WORDS, search).correlate(None)
+    return _chosen(session, Choice(search=search), time.time()).with_only_columns(Point.id).correlate(None)
 
 
 def of_a_machine(db: Database, machine: str, limit: int) -> Sequence[Point]:

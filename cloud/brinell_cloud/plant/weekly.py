@@ -164,10 +164,10 @@ def _unwatched(machines: list[MachineView]) -> Iterator[Entry]:
         if not machine.points:
             others.append(Entry(_where(machine.area, machine.name), "It has no points", machine.path, None))
         for point in machine.points:
-            where = _where(machine.area, machine.name, point.name or point.id)
             if point.gap == "offline":
                 cut_off[point.gateway].append((machine.name, point.last_seen or 0))
             elif point.gap or point.standing == "unchecked":
+                where = _where(machine.area, machine.name, point.name or point.id)
                 what = GAP_NAMES[point.gap] if point.gap else "Its bearing could not be checked"
                 others.append(Entry(where, what, f"/points/{point.id}", _moment(point.last_seen)))
     for gateway, heard in cut_off.items():

@@ -14,7 +14,6 @@ from brinell.measure.measurements import Measurements, measure
 from brinell.measure.screening import screen
 from brinell.measure.signal import MIN_SAMPLES, Signal
 from brinell.measure.speed import as_judged
-from brinell.measure.velocity import TOP_HZ
 from brinell.recording import DEFAULT_WINDOW, Recording
 from brinell.report import cursors, spectra
 from brinell.report.cursors import Cursor
@@ -22,8 +21,6 @@ from brinell.report.figures import CHANNEL_COLOURS, Figure, Trace, extremes, fig
 from brinell.report.spectra import Spectrum, curve, spectrum_figure
 from brinell.units import VELOCITY_SCALES
 
-# The velocity spectrum opens on so many orders of the point's shaft.
-FIRST_ORDERS = 12.5
 # The envelope's band starts no lower than this share of its top, so that the rotor's own tones stay out of it.
 _LOWEST_IN_A_BAND = 0.2
 _MODE_SAMPLES = 1500
@@ -80,7 +77,7 @@ class _Charts:
         shown = spectra.velocity(self._measured)
         traces = [*self._curves(shown, spectra.velocity), *_drawn(self._train, self._bearings)]
         quantity = f"Velocity ({'mm/s' if self._has_unit else 'unit unknown'}), RMS"
-        view_hz = FIRST_ORDERS * shown.shaft_hz if shown.shaft_hz else TOP_HZ
+        view_hz = spectra.rotor_range_hz(shown.shaft_hz)
         return spectrum_figure("Velocity spectrum", quantity, shown, traces, view_hz)
 
     def acceleration(self) -> Figure:

@@ -11,11 +11,13 @@ from scipy import fft
 
 from brinell.dsp.spectra import tukey
 from brinell.measure.measurements import Measurements
+from brinell.measure.velocity import TOP_HZ
 from brinell.report.figures import Figure, Trace, figure
 from brinell.units import GRAVITY
 
 # Below this share of the shaft speed, or with no speed this many Hz, a velocity is only the sensor's noise.
 _LOWEST_ORDER, _LOWEST_HZ = 0.1, 5
+_ROTOR_ORDERS = 12.5
 # The window spreads a signal's mean and drift over so many lines.
 _FIRST_LINE = 2
 # A line travels as 16 bits of its logarithm, over this many decades below the highest: steps of 0.03%.
@@ -42,6 +44,11 @@ class Spectrum:
 
 def shaft_hz(measured: Measurements) -> float | None:
     return measured.sources.own.hz if measured.sources else None
+
+
+def rotor_range_hz(shaft: float | None) -> float:
+    """How far up a chart of velocity looks at first, for a shaft at that many Hz."""
+    return _ROTOR_ORDERS * shaft if shaft else TOP_HZ
 
 
 def acceleration(measured: Measurements) -> Spectrum:

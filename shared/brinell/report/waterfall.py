@@ -6,10 +6,9 @@ import numpy as np
 
 from brinell.machine.place import Place
 from brinell.measure.measurements import Measurements
-from brinell.measure.velocity import TOP_HZ
 from brinell.recording import Recording
 from brinell.report import spectra
-from brinell.report.evidence import FIRST_ORDERS, measured_for_charts
+from brinell.report.evidence import measured_for_charts
 from brinell.report.figures import Figure, Moment, figure, rounded
 from brinell.report.spectra import Spectrum
 
@@ -54,7 +53,7 @@ class Waterfalls:
         if self._has_unit is None:
             self._has_unit, shaft_hz = bool(recording.unit), spectra.shaft_hz(measured)
             steps, top_hz = np.arange(1, _COLUMNS + 1) / _COLUMNS, recording.sample_rate / 2
-            self._velocity = _Rows(steps * min(FIRST_ORDERS * shaft_hz if shaft_hz else TOP_HZ, top_hz))
+            self._velocity = _Rows(steps * min(spectra.rotor_range_hz(shaft_hz), top_hz))
             self._acceleration = _Rows(steps * top_hz)
         self._velocity.add(moment, spectra.velocity(measured))
         self._acceleration.add(moment, spectra.acceleration(measured))
