@@ -1,5 +1,6 @@
 """The service and gateways in one process, with no threads: the test says when each of them acts."""
 
+import pickle
 import shutil
 import threading
 from collections import Counter
@@ -19,12 +20,15 @@ from brinell_cloud.app import create_app
 from brinell_cloud.jobs import records, worker
 from brinell_cloud.service import open_service
 from brinell_cloud.store.tables import Gateway
+from brinell_edge.complaints import Complaints
 from brinell_edge.config import Config
 from brinell_edge.job import Job
 from brinell_edge.spool.spool import Spool
 from brinell_edge.uplink.follower import Follower
 from brinell_edge.uplink.sender import Sender
+from brinell_edge.workers.shelf import Shelf
 from brinell_edge.workers.site import Site
+from brinell_edge.workers.worker import Worker
 
 from machines import SMALL, frame
 
@@ -87,11 +91,21 @@ class Cloud(ExitStack):
         return self(f"GET /training-jobs/{job['id']}")
 
 
+class InThisProcess:
+    """In place of a worker's process. As there, the two sides share no object."""
+
+    def __init__(self, worker):
+        self.worker = worker
+
+    def call(self, method, *arguments):
+        return pickle.loads(pickle.dumps(method(self.worker, *pickle.loads(pickle.dumps(arguments)))))
+
+
 class Station:
     """A gateway without its broker. ``settings`` are those of `edge.toml`."""
 
-    def __init__(self, folder, cloud=None, name="gateway", **settings):
-        self.folder, self.cloud, self.name = folder / name, cloud, name
+    def __init__(self, folder, cloud=None, name="gateway", hire=InThisProcess, **settings):
+        self.folder, self.cloud, self.name, self.hire = folder / name, cloud, name, hire
         uplink = {"cloud": {"url": "http://127.0.0.1", "token": "unused"}} if cloud else {}
         self.config = Config.model_validate({"defaults": PUMP} | uplink | settings, context=folder)
         self._start()
@@ -107,8 +121,12 @@ class Station:
         for _ in range(times):
             now = 1.7e9 + 3600 * next(_hours)
             job = Job(replace(recording, time=datetime.fromtimestamp(now, UTC)), True, now)
-            found = self.site.judge(point, job, None)
+            found = self.judge(point, job)
         return found
+
+    def judge(self, point, job):
+        summary = self.site.judge(point, job)
+        return summary and summary.diagnosis()
 
     def send(self):
         is_more = True
@@ -129,7 +147,7 @@ class Station:
         raise AssertionError("the gateway and the cloud never settle")
 
     def open_alarms(self, point="p"):
-        return self.site.life(point).open_alarms if point in self.site.points else []
+        return [alarm for own in self.site.machines().values() if point in own for alarm in own[point].alarms]
 
     def get(self, path, **arguments):
         return self.cloud.ask(f"GET {path}", self.name, **arguments)
@@ -139,7 +157,9 @@ class Station:
 
     def _start(self):
         self.spool = Spool(self.folder, 2**30, Counter())
-        self.site = Site(self.config, self.spool, Counter())
+        self.shelf, self.counters = Shelf(self.folder / "models", self.spool, self.config.models), Counter()
+        self.workers = [self.hire(Worker(self.config.reporting, has_cloud=bool(self.cloud))) for _ in range(2)]
+        self.site = Site(self.config, self.spool, self.shelf, self.workers, self.counters, Complaints())
         self.sender, self.follower = Sender(self, self.spool), Follower(self, self._apply)
 
     def _apply(self, desired, is_new):

@@ -1,5 +1,6 @@
-"""The agent: the threads that join the broker, the points, the spool and the cloud."""
+"""The agent: the threads that join the broker, the workers, the spool and the cloud."""
 
+import gc
 import json
 import logging
 import math
@@ -8,6 +9,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 
 from pydantic import TypeAdapter
 
@@ -17,11 +19,10 @@ from brinell.measure.speed import seconds_for_the_supply, slowest_rpm
 from brinell.messages import topics
 from brinell.messages.desired import DesiredState
 from brinell.messages.uplink import MAX_PROBLEMS, Batch, GatewayStatus
-from brinell.models.runtime import Model
 from brinell.recording import DEFAULT_WINDOW, span_length
 from brinell_edge.backlog import Backlog
 from brinell_edge.complaints import Complaints
-from brinell_edge.config import Config
+from brinell_edge.config import MAX_WORKERS, Config
 from brinell_edge.health import serve_health
 from brinell_edge.sources.broker import Subscription, new_client
 from brinell_edge.sources.hearing import Deafness, Drops
@@ -31,20 +32,20 @@ from brinell_edge.spool.spool import Spool
 from brinell_edge.uplink.follower import Follower
 from brinell_edge.uplink.link import Link, open_client
 from brinell_edge.uplink.sender import Sender
+from brinell_edge.workers.process import WorkerProcess
 from brinell_edge.workers.shelf import Shelf
 from brinell_edge.workers.site import Site
+from brinell_edge.workers.worker import Worker
 
 HEARTBEAT_SECONDS = 5.0
 COUNTERS = (
     *("messages", "diagnoses", "gaps", "restarts", "duplicates", "late", "stale", "incomplete", "rejected", "errors"),
-    *("missed_bursts", "broker_dropped", "shed_messages", "shed_recordings"),
+    *("missed_bursts", "broker_dropped", "shed_messages", "shed_recordings", "worker_restarts"),
     *(f"evicted_{rank.name.casefold()}s" for rank in Rank),
 )
 _LOSSES = ("evicted", "shed", "gaps", "missed", "broker_dropped")
 # What was written together goes together, and a backlog of waveforms leaves the processor to the diagnoses.
 _ROUND_PAUSE = 0.2
-# Much of a diagnosis holds the interpreter's lock, so more threads than this only get in each other's way.
-_MAX_WORKERS = 2
 log = logging.getLogger(__name__)
 
 
@@ -53,14 +54,18 @@ class Agent:
         self._config, self._software = config, extras.version()
         self._counters = Counter(dict.fromkeys(COUNTERS, 0))
         self._stopping, self._publishing = threading.Event(), threading.Lock()
+        warm_up()
+        gc.freeze()  # Collecting would write to the pages that the workers share.
+        count = config.limits.workers or min(os.process_cpu_count() or 1, MAX_WORKERS)
+        self._workers = [WorkerProcess(Worker(config.reporting, has_cloud=bool(config.cloud))) for _ in range(count)]
         self._spool = Spool(config.state_dir, config.limits.spool_mb * 2**20, self._counters)
         counts = self._spool.restore("counters", lambda _, text: TypeAdapter(dict[str, int]).validate_json(text))
         self._counters.update({name: count for name, count in counts.get("", {}).items() if name in COUNTERS})
-        warm_up()
         self._shelf = Shelf(config.state_dir / "models", self._spool, config.models)
-        self._site = Site(config, self._spool, self._counters)
         self._complaints = Complaints()
-        self._backlog = Backlog(self._counters, config.limits.spans_mb * 2**20)
+        self._site = Site(config, self._spool, self._shelf, self._workers, self._counters, self._complaints)
+        self._site.tick(time.time())
+        self._backlog = Backlog(self._counters, config.limits.spans_mb * 2**20, self._site.worker_of)
         self._intake = Intake(config, self._backlog, self._counters, self._complaints, self._span_of, self._site.points)
         self._deafness = Deafness(self._intake.filters)
         self._drops = Drops(self._spool, self._counters, self._complaints)
@@ -79,30 +84,28 @@ class Agent:
         config, status_topic = self._config, topics.status_topic(self._config.gateway)
         health = serve_health(config.metrics, self._probe) if config.metrics else None
         intake = _start(self._intake.run)
-        workers = [_start(self._work) for _ in range(min(os.cpu_count() or 1, _MAX_WORKERS))]
+        feeders = [_start(partial(self._feed, worker)) for worker in range(len(self._workers))]
+        _start(partial(self._repeat, lambda: self._site.tick(time.time())))  # Apart, as it waits for the workers.
         if config.cloud:
             _start(lambda: self._link.keep("send to", self._send))
             _start(lambda: self._link.keep("hear from", self._follower.poll))
         offline = GatewayStatus(online=False).model_dump_json(include={"online"})
         self._client.will_set(status_topic, offline, qos=1, retain=True)
         self._subscription.start()
-        while not self._stopping.wait(HEARTBEAT_SECONDS):
-            try:
-                self._tick()
-            except Exception:  # Nothing here may stop the diagnoses.
-                self._counters["errors"] += 1
-                log.exception("Could not bring the gateway's state up to date.")
+        self._repeat(self._tick)
 
         self._intake.close()
         intake.join()
         self._backlog.close()
-        for worker in workers:
-            worker.join(10)
+        for feeder in feeders:
+            feeder.join(10)
         if self._client.is_connected():
             self._client.publish(status_topic, offline, qos=1, retain=True).wait_for_publish(2)
         self._client.disconnect()
         self._client.loop_stop()
         self._site.close()
+        for worker in self._workers:
+            worker.close()
         self._spool.write(memory={"counters": json.dumps(self._counters)})
         self._spool.close()
         if health:
@@ -133,28 +136,34 @@ class Agent:
             problems=list(filter(None, problems))[:MAX_PROBLEMS],
         )
 
-    def _work(self) -> None:
-        while taken := self._backlog.take():
+    def _feed(self, worker: int) -> None:
+        while taken := self._backlog.take(worker):
             point, job = taken
             try:
-                if found := self._site.judge(point, job, self._model_of(point)):
+                if summary := self._site.judge(point, job):
                     self._counters["diagnoses"] += 1
-                    self._client.publish(topics.diagnosis_topic(point), found.model_dump_json())
+                    self._client.publish(topics.diagnosis_topic(point), summary.latest)
                     self._publish_alarms()
             except Exception:  # One point's trouble must not stop the others.
                 self._counters["errors"] += 1
                 log.exception("Could not finish a recording of %s.", point)
             finally:
-                self._backlog.done(point)
+                self._backlog.done(point, worker)
 
-    def _model_of(self, point: str) -> Model | None:
-        return self._shelf.running.get(self._site.orders.of(point).settings.model or "")
+    def _repeat(self, tick: Callable[[], None]) -> None:
+        while not self._stopping.wait(HEARTBEAT_SECONDS):
+            try:
+                tick()
+            except Exception:  # Nothing here may stop the diagnoses.
+                self._counters["errors"] += 1
+                log.exception("Could not bring the gateway's state up to date.")
 
     def _span_of(self, point: str, sample_rate: float, rpm: float | None) -> int:
-        window = DEFAULT_WINDOW
-        if model := self._model_of(point):  # Whole windows of the model, once the span is resampled to its rate.
+        orders, window = self._site.orders.of(point), DEFAULT_WINDOW
+        if model := self._shelf.running.get(orders.settings.model or ""):
+            # Whole windows of the model, once the span is resampled to its rate.
             window = math.ceil(model.extractor.window * max(sample_rate / model.extractor.sample_rate, 1))
-        place = self._site.orders.of(point).place
+        place = orders.place
         return span_length(sample_rate, slowest_rpm(place, rpm), window, seconds_for_the_supply(place))
 
     def _send(self) -> None:
@@ -181,7 +190,6 @@ class Agent:
             self._spool.added.set()
 
     def _tick(self) -> None:
-        self._site.tick(time.time())
         self._spool.retry()
         is_in_vain = self._client.is_connected() and not self._intake.has_heard
         self._deafness.check(

@@ -27,6 +27,8 @@ from brinell.messages.desired import DesiredPoint, PointSettings
 from brinell.messages.uplink import MAX_POINTS
 from brinell_edge.decoding.mapping import Sensor
 
+# More would wait for the one process that listens to the broker.
+MAX_WORKERS = 16
 # Relative to the file that names it, wherever the agent is started from.
 Location = Annotated[Path, AfterValidator(lambda path, info: _beside(info, path))]
 Port = Annotated[int, Field(ge=1, le=65535)]
@@ -114,6 +116,8 @@ class Limits(_Section):
     spool_mb: float = Field(1024, gt=0)
     spans_mb: float = Field(160, gt=0)
     """For the spans that streams are filling; as much again is for recordings that wait to be judged."""
+    workers: int = Field(0, ge=0, le=MAX_WORKERS)
+    """Processes that diagnose; 0 for one on each core."""
 
 
 class Metrics(_Section):

@@ -1,5 +1,7 @@
 """One story each of an alarm, between a gateway and the cloud."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from pydantic import SecretStr
 from sqlalchemy import select
@@ -257,9 +259,16 @@ def test_orders_that_come_during_a_diagnosis_discard_it_only_for_a_repair(
     station.send()
     if is_repaired:
         cloud("POST /points/p/repairs")
-    monkeypatch.setattr("brinell_edge.workers.site.examine", lambda *given: station.poll() and examine(*given))
-    station.hear(HEALTHY)
-    assert station.site.life("p").baseline.size == learned
+    with ThreadPoolExecutor() as pool, monkeypatch.context() as patch:
+        polls = []
+
+        def interrupted(*given):
+            polls.append(pool.submit(station.poll))
+            return examine(*given)
+
+        patch.setattr("brinell_edge.workers.worker.examine", interrupted)
+        station.hear(HEALTHY)
+    assert polls[0].result() and station.hear(HEALTHY).baseline.recordings == learned + 1
 
 
 def test_short_bursts_raise_an_alarm_together_across_a_restart_and_a_repair_forgets_them(cloud, station):

@@ -91,7 +91,7 @@ def test_one_points_speed_serves_the_other_also_after_a_restart(cloud, tmp_path)
     station.sync()
 
     def judge(point, recording):
-        return station.site.judge(point, Job(replace(recording, time=FIRST), True, FIRST.timestamp()), None)
+        return station.judge(point, Job(replace(recording, time=FIRST), True, FIRST.timestamp()))
 
     judge("motor", record(rpm=1350))
     station.restart()

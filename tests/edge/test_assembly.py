@@ -84,7 +84,7 @@ def test_streams_that_do_not_all_fit_take_turns_and_one_that_stalls_gives_way():
 
 def test_what_must_be_kept_waits_for_room_and_is_never_shed():
     counters, large = Counter(), Job(Recording(np.zeros(2**19), 1000), True, 0)
-    backlog, taken = Backlog(counters, 1), Counter()
+    backlog, taken = Backlog(counters, 1, lambda *_: 0), Counter()
 
     def send():
         for _ in range(9):
@@ -96,20 +96,20 @@ def test_what_must_be_kept_waits_for_room_and_is_never_shed():
         sending = pool.submit(send)
         with pytest.raises(TimeoutError):
             sending.result(0.2)
-        while item := backlog.take():
+        while item := backlog.take(0):
             taken[item[1].is_burst] += 1
-            backlog.done(item[0])
+            backlog.done(item[0], 0)
     assert (taken[True], taken[False] + counters["shed_recordings"]) == (9, 9)
 
 
 def test_overload_sheds_the_greediest_points_oldest():
     counters = Counter()
-    backlog = Backlog(counters, 4 * (800 + 2048))
+    backlog = Backlog(counters, 4 * (800 + 2048), lambda *_: 0)
     for number, point in enumerate("abbbbbbbc"):
         backlog.put(point, Job(piece(0).recording, True, number))
     backlog.close()
     taken = []
-    while item := backlog.take():
+    while item := backlog.take(0):
         taken.append((item[0], item[1].arrived))
-        backlog.done(item[0])
+        backlog.done(item[0], 0)
     assert (taken, counters) == ([("a", 0), ("b", 6), ("c", 8), ("b", 7)], {"shed_recordings": 5})

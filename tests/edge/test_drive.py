@@ -60,4 +60,4 @@ def test_reports_that_the_broker_held_are_not_taken_for_a_ramp_or_for_the_past()
 @pytest.mark.parametrize(("last", "fault"), [(1790, "outer_race"), (0, "outer_race"), (1190, None)])
 def test_the_nameplate_stands_in_only_for_a_drive_that_has_kept_to_it(last, fault, tmp_path):
     job = driven((9000, last)).as_speed(Job(replace(record("outer_race"), rpm=None), True, NOW), 1, 3600)
-    assert Station(tmp_path).site.judge("p", job, None).fault == fault
+    assert Station(tmp_path).judge("p", job).fault == fault

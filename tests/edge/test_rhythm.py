@@ -44,7 +44,7 @@ def test_its_own_clock_tells_a_sensors_rhythm_from_the_start(expected_after):
 
 def test_a_stream_that_takes_turns_is_expected_at_its_next_turn(tmp_path):
     site = Station(tmp_path).site
-    site.judge("p", Job(record(seconds=2), False, 1.7e9, turns=5), None)
+    site.judge("p", Job(record(seconds=2), False, 1.7e9, turns=5))
     assert site.news(1.7e9).latest["p"].every == 10
 
 

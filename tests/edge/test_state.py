@@ -76,7 +76,7 @@ def test_a_clock_that_starts_in_1970_and_jumps_loses_no_reading(tmp_path):
     station = Station(tmp_path, cloud=NOT_ASKED)
     for hour in (-472_222, 0, -472_221, 1):
         time = 1.7e9 + 3600 * hour
-        station.site.judge("p", Job(replace(record(), time=datetime.fromtimestamp(time, UTC)), True, time), None)
+        station.judge("p", Job(replace(record(), time=datetime.fromtimestamp(time, UTC)), True, time))
     assert len(spooled(station.spool, Rank.READING)) == 4
     assert 0 <= station.site.news(100).latest["p"].age < 1e9
 

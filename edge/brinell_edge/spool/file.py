@@ -1,7 +1,7 @@
 """The spool's SQLite file."""
 
 import sqlite3
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from enum import IntEnum
 from itertools import islice
@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from brinell.errors import InputError
+from brinell_edge.spool.packed import Packed
 
 # The tables of format 1 are the same, but not what they hold.
 FORMAT = 2
@@ -60,7 +61,7 @@ class SpoolFile:
                 "SELECT count(*), coalesce(sum(length(body) + ?), 0) FROM items", [_ROW_BYTES]
             ).fetchone()
             self.last_key: int = self._one("SELECT coalesce(max(id), 0) FROM items")
-            self.memory: dict[str, str] = dict(self._db.execute("SELECT key, value FROM memory"))
+            self.memory = Packed(self._db.execute("SELECT key, CAST(coalesce(value, '') AS TEXT) FROM memory"))
         except Exception:
             self._db.close()
             raise
@@ -95,9 +96,9 @@ class SpoolFile:
             raise sqlite3.IntegrityError("the index names an item that is not there")
         return Rank(victim[1])
 
-    def remember(self, memory: dict[str, str]) -> None:
-        self._db.executemany("REPLACE INTO memory VALUES (?, ?)", memory.items())
-        if memory and self._one("PRAGMA user_version") < FORMAT:  # From here on, an older release must refuse it.
+    def remember(self, memory: Iterable[tuple[str, str]]) -> None:
+        written = self._db.executemany("REPLACE INTO memory VALUES (?, ?)", memory).rowcount
+        if written > 0 and self._one("PRAGMA user_version") < FORMAT:  # From here on, an older release must refuse it.
             self._db.execute(f"PRAGMA user_version = {FORMAT}")
 
     def oldest(self, rank: Rank, limit: int, after: int, without: Collection[int]) -> dict[int, Item]:
@@ -125,9 +126,9 @@ def is_damage(error: Exception) -> bool:
     return isinstance(error, sqlite3.IntegrityError) or getattr(error, "sqlite_errorcode", None) in _DAMAGE
 
 
-def salvage_memory(path: Path) -> dict[str, str]:
+def salvage_memory(path: Path) -> Packed:
     rows = _readable_rows(path, "key, value", "memory")
-    return {key: value for _, key, value in rows if isinstance(key, str) and isinstance(value, str)}
+    return Packed((key, value) for _, key, value in rows if isinstance(key, str) and isinstance(value, str))
 
 
 def salvage_items(path: Path) -> Iterator[tuple[int, Item]]:

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from brinell.errors import InputError
 from brinell_edge.spool.file import Item, Rank, SpoolFile, is_damage, salvage_items, salvage_memory
+from brinell_edge.spool.packed import Packed
 
 MAX_WAITING_BYTES = 32 * 2**20
 # Left free for the system. Alarms and readings, which are small, may use most of it.
@@ -30,7 +31,7 @@ class Spool:
         self._file: SpoolFile | None = None
         self._failure: Exception | None = None
         """Until `retry`, nothing more is written."""
-        self._memory: dict[str, str] = {}
+        self._memory = Packed()
         self._last_key = 0
         # What the file has yet to hear of.
         self._waiting: dict[Rank, dict[int, Item]] = {rank: {} for rank in Rank}
@@ -47,7 +48,7 @@ class Spool:
 
     def write(self, items: Sequence[Item] = (), memory: dict[str, str] | None = None) -> None:
         with self._lock:
-            self._memory |= memory or {}
+            self._memory.update((memory or {}).items())
             self._unsaved |= set(memory or ())
             new = dict(enumerate(items, self._last_key + 1))
             self._take(new)
@@ -56,12 +57,18 @@ class Spool:
 
     def recall(self, prefix: str) -> dict[str, str]:
         with self._lock:
-            return {key.removeprefix(prefix): value for key, value in self._memory.items() if key.startswith(prefix)}
+            return {key.removeprefix(prefix): self._memory[key] for key in self._memory.keys(prefix)}
+
+    def recall_one(self, key: str) -> str:
+        return self._memory[key]
 
     def restore[Restored](self, prefix: str, parse: Callable[[str, str], Restored]) -> dict[str, Restored]:
         """`recall`, through ``parse`` of each name and value. One that cannot be parsed is set aside, and reported."""
         restored = {}
-        for name, value in self.recall(prefix).items():
+        with self._lock:
+            keys = self._memory.keys(prefix)
+        for key in keys:
+            name, value = key.removeprefix(prefix), self._memory[key]
             try:
                 restored[name] = parse(name, value)
             except ValueError:
@@ -134,8 +141,7 @@ class Spool:
 
     def _open(self) -> None:
         self._file = SpoolFile(self._path)
-        self._memory = self._file.memory | self._memory
-        self._file.memory.clear()
+        self._memory.underlay(self._file.memory)
         self._last_key = max(self._last_key, self._file.last_key)
 
     def _retry(self) -> None:
@@ -161,8 +167,8 @@ class Spool:
             journal.rename(f"{aside}-wal")
         self._path.rename(aside)
         log.error("The spool is damaged. It was set aside as %s, and what can be read is taken over.", aside)
-        self._memory = salvage_memory(aside) | self._memory
-        self._unsaved = set(self._memory)
+        self._memory.underlay(salvage_memory(aside))
+        self._unsaved = set(self._memory.keys())
         try:
             self._open()
         except sqlite3.Error as error:
@@ -202,7 +208,7 @@ class Spool:
             with file.transaction():
                 by_worth = sorted(items.items(), key=lambda pair: -pair[1].rank)
                 done = [(key, item) for key, item in by_worth if self._place(file, key, item, on_disk, evicted)]
-                file.remember({key: self._memory[key] for key in self._unsaved})
+                file.remember((key, self._memory[key]) for key in self._unsaved)
         except (sqlite3.Error, OSError) as error:
             self._fail(error, quietly=quietly)
             return

@@ -1,22 +1,27 @@
-"""One point's reporting: which of its events, readings and waveforms are due for the cloud."""
+"""One point: its orders, its memory, and which of its events, readings and waveforms are due for the cloud."""
 
 from contextlib import suppress
+from functools import cached_property
+
+from pydantic_core import to_json
 
 from brinell.diagnosis.schema import Diagnosis
 from brinell.diagnosis.verdict import Examination
 from brinell.errors import InputError
+from brinell.machine.place import Place
 from brinell.measure.speed import as_judged
 from brinell.messages.desired import PROTOCOL, DesiredPoint
 from brinell.messages.samples import Frame, to_binary
 from brinell.messages.speed import speed_profile
-from brinell.messages.uplink import AlarmEvent, Cause, Latest, Standing, StatedAlarm, Waveform
+from brinell.messages.uplink import AlarmEvent, Cause, Standing, StatedAlarm, Waveform
 from brinell.monitor.alarms import Alarm
-from brinell.monitor.life import Event, Specimen, released
+from brinell.monitor.life import Event, accept, follow, released
 from brinell.monitor.readings import summarise
 from brinell.recording import Recording
 from brinell_edge.config import Reporting
 from brinell_edge.job import Job
 from brinell_edge.spool.file import Item, Rank
+from brinell_edge.summary import Summary
 from brinell_edge.workers.memory import Evidence, Memory
 
 # Enough recordings to train on: of a new alarm, and one in so many of a baseline's.
@@ -24,17 +29,36 @@ ALARM_WAVEFORMS, BASELINE_STRIDE = 6, 4
 # Consecutive spans of a stream would say the same.
 _ALARM_WAVEFORM_SECONDS = 20
 _MAX_UNREAD = 120
-_WINDOWS_REPORTED = 16
-_MAX_AGE = 1e8
 
 
 class Monitor:
     """It has no lock and writes nothing; its owner takes what is `due`."""
 
-    def __init__(self, point: str, memory: Memory, reporting: Reporting, *, has_cloud: bool) -> None:
-        self.point, self.memory, self._reporting, self._has_cloud = point, memory, reporting, has_cloud
+    def __init__(
+        self, point: str, memory: Memory, orders: DesiredPoint, reporting: Reporting, *, has_cloud: bool
+    ) -> None:
+        self.point, self.memory, self.orders = point, memory, orders
+        self._reporting, self._has_cloud = reporting, has_cloud
         self.due: list[Item] = []
         self.unread: list[Diagnosis] = []
+        self._is_stream = False
+
+    @cached_property
+    def place(self) -> Place:
+        return self.orders.place
+
+    def follow(self, now: float) -> None:
+        """Take over what its orders say that people did."""
+        memory, orders = self.memory, self.orders
+        if orders.specimen:
+            memory.life, events = follow(memory.life, self.point, orders.specimen, orders.alarms, now)
+            for event in events:
+                self.note(event)
+        memory.life, events = accept(memory.life, self.point, orders.accepted, now)
+        for event in events:
+            self.note(event)
+        standing = {alarm.condition.key for alarm in memory.life.open_alarms}
+        memory.evidence = {key: evidence for key, evidence in memory.evidence.items() if key in standing}
 
     def is_lesson_due(self, job: Job) -> bool:
         return job.counts_whole or abs(job.time - self.memory.life.learned_at) >= self._reporting.baseline_interval
@@ -52,20 +76,21 @@ class Monitor:
         if event.change in ("cleared", "superseded"):
             del memory.evidence[condition.key]
 
-    def hear(self, job: Job, examined: Examination, orders: DesiredPoint, specimen: Specimen | None) -> None:
-        """After the step that the diagnosis made. ``specimen`` is what the recording is of."""
+    def hear(self, job: Job, examined: Examination) -> None:
+        """After the step that the diagnosis made."""
+        self._is_stream = not job.is_burst
         found = self.memory.latest = examined.diagnosis
         self.unread.append(found.model_copy(update={"windows": [], "reasons": [], "unchecked": []}))
         if self._has_cloud and isinstance(job.recording, Recording):
-            self._consider_waveform(job, job.recording, examined, orders, specimen)
+            self._consider_waveform(job, job.recording, examined)
         if (
             abs(job.time - self.memory.reading_at) >= self._reporting.reading_interval
             or len(self.unread) >= _MAX_UNREAD
         ):
             self.read()
 
-    def is_reading_overdue(self, now: float) -> bool:
-        return bool(self.unread) and now - self.memory.heard_at >= self._reporting.reading_interval
+    def is_silent(self, now: float) -> bool:
+        return now - self.memory.heard_at >= self._reporting.reading_interval
 
     def read(self) -> None:
         if not self.unread:
@@ -79,37 +104,36 @@ class Monitor:
 
     def release(self) -> None:
         """Should the point come back, its last diagnosis here is no news, and the bursts between were not missed."""
-        self.read()
         memory = self.memory
-        memory.life, memory.latest, memory.stamped_at = released(memory.life), None, 0
+        memory.life, memory.latest, memory.stamped_at, memory.evidence = released(memory.life), None, 0, {}
 
-    def latest(self, now: float) -> Latest | None:
-        memory = self.memory
-        if not memory.latest:
-            return None
-        brief = memory.latest.model_copy(update={"windows": memory.latest.windows[:_WINDOWS_REPORTED]})
-        return Latest(diagnosis=brief, age=min(max(now - memory.heard_at, 0), _MAX_AGE), every=memory.every)
+    def summary(self) -> Summary:
+        memory, latest = self.memory, self.memory.latest
+        return Summary(
+            latest=to_json(latest) if latest else None,
+            heard_at=memory.heard_at,
+            every=memory.every,
+            alarms=memory.life.open_alarms,
+            standing=self._standing(),
+            id=latest.id if latest else None,
+            state=latest.state if latest else None,
+            is_stream=self._is_stream,
+        )
 
-    def standing(self, orders: DesiredPoint) -> Standing | None:
+    def _standing(self) -> Standing | None:
         """None if it has no alarm, and the cloud is behind in nothing."""
-        life = self.memory.life
+        life, orders = self.memory.life, self.orders
         ended = [alarm.id for alarm in orders.alarms if alarm.id in life.ended]
         if not (life.alarms or ended or life.specimen != orders.specimen):
             return None
         stated = [StatedAlarm(alarm=alarm, evidence=self._evidence(alarm).sent) for alarm in life.alarms]
         return Standing(specimen=life.specimen, alarms=stated, ended=ended)
 
-    def forget_evidence_of_the_past(self) -> None:
-        standing = {alarm.condition.key for alarm in self.memory.life.open_alarms}
-        self.memory.evidence = {key: evidence for key, evidence in self.memory.evidence.items() if key in standing}
-
     def _evidence(self, alarm: Alarm) -> Evidence:
         return self.memory.evidence.setdefault(alarm.condition.key, Evidence())
 
-    def _consider_waveform(
-        self, job: Job, recording: Recording, examined: Examination, orders: DesiredPoint, specimen: Specimen | None
-    ) -> None:
-        memory, found = self.memory, examined.diagnosis
+    def _consider_waveform(self, job: Job, recording: Recording, examined: Examination) -> None:
+        memory, found, orders, specimen = self.memory, examined.diagnosis, self.orders, self.memory.life.specimen
         is_requested, memory.captures = orders.captures > memory.captures, orders.captures
         shown = [self._evidence(alarm) for alarm in memory.life.open_alarms if alarm.condition.is_shown_by(found)]
         is_sampled, confirms = self._baseline_sample(found) if examined.lessons else (False, [])

@@ -2,6 +2,7 @@
 
 import json
 import logging
+from collections.abc import Collection
 
 from pydantic import TypeAdapter
 
@@ -37,19 +38,36 @@ class Orders:
             self._first[point] = self._config.first_orders(point)
         return self._first[point]
 
-    def take(self, desired: DesiredState) -> tuple[list[str], dict[str, str]]:
-        """Returns the points for which something has changed, and what to store for them."""
-        changed = {name: point for name, point in desired.points.items() if point != self._given.get(name)}
+    def machine_of(self, point: str) -> str | None:
+        """A key that the points of one machine share; None for a point that is retired, or another gateway's."""
+        if point in self.released:
+            return None
+        orders = self.of(point)
+        return f"machine {name}" if (name := orders.machine_id or orders.settings.machine) else f"point {point}"
+
+    def changes(self, desired: DesiredState) -> list[str]:
+        """The points for which that says something new."""
+        changed = {name for name, point in desired.points.items() if point != self._given.get(name)}
+        return sorted(changed | {name for name, _ in desired.released.items() ^ self.released.items()})
+
+    def take(self, desired: DesiredState, points: Collection[str]) -> dict[str, str]:
+        """For those points alone. Returns what to store for them."""
+        listed = {name: desired.points[name] for name in points if name in desired.points}
+        changed = {name: point for name, point in listed.items() if point != self._given.get(name)}
         resettled = [name for name, point in changed.items() if _differs(point, self._given.get(name))]
-        moved = {name for name, _ in desired.released.items() ^ self.released.items()}
         stored = {f"orders/{name}": point.model_dump_json() for name, point in changed.items()}
-        if moved:
-            stored["released"] = json.dumps(desired.released)
-        self._given, self._listed, self.released = self._given | changed, set(desired.points), desired.released
+        released = {name: why for name, why in self.released.items() if name not in points}
+        released |= {name: desired.released[name] for name in points if name in desired.released}
+        if released != self.released:
+            stored["released"] = json.dumps(released)
+        self._given, self.released = self._given | changed, released
         if resettled:
             more = " and more" * (len(resettled) > _MOST_NAMED)
             log.info("New settings for %s%s.", ", ".join(resettled[:_MOST_NAMED]), more)
-        return sorted(changed.keys() | moved), stored
+        return stored
+
+    def note_listed(self, desired: DesiredState) -> None:
+        self._listed = set(desired.points)
 
     def seeds(self, heard: set[str]) -> dict[str, Seed]:
         """For the points that the cloud does not list."""

@@ -4,6 +4,7 @@ import json
 import logging
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 from brinell.errors import BundleError, InputError
 from brinell.messages.desired import DesiredModel
@@ -16,20 +17,25 @@ from brinell_edge.spool.spool import Spool
 log = logging.getLogger(__name__)
 
 
+class _Loaded(NamedTuple):
+    model: Model
+    content: bytes
+
+
 class Shelf:
-    """It starts from the last good bundles. Workers read `running`, which is only ever replaced whole."""
+    """It starts from the last good bundles. Other threads read `running` and `bundles`, which are replaced whole."""
 
     def __init__(self, folder: Path, spool: Spool, local: dict[str, Path]) -> None:
         self._folder, self._spool = folder, spool
-        self._local = {name: load_model(path) for name, path in local.items()}
-        self._fetched: dict[str, Model] = {}
+        self._local = {name: _opened(path) for name, path in local.items()}
+        self._fetched: dict[str, _Loaded] = {}
         self._refused: dict[str, str] = {}
         for name, digest in spool.restore("models", lambda _, text: dict(json.loads(text))).get("", {}).items():
             try:
-                self._fetched[name] = load_model(self._path(digest))
+                self._fetched[name] = _opened(self._path(digest))
             except InputError as error:
                 self._refuse(name, f"The stored bundle cannot be used: {error}")
-        self.running = self._local | self._fetched
+        self._offer()
         for name, model in self.running.items():
             model.warm_up()
             _announce(name, model)
@@ -38,16 +44,16 @@ class Shelf:
         """Move to the desired versions. A bundle that fails a check is refused, and the one before goes on."""
         before = self.report()
         self._refused = {name: why for name, why in self._refused.items() if name in desired}
-        self._swap({name: model for name, model in self._fetched.items() if name in desired})
+        self._swap({name: loaded for name, loaded in self._fetched.items() if name in desired})
         for name, wanted in desired.items():
-            if name not in self._fetched or self._fetched[name].card.digest != wanted.digest:
+            if name not in self._fetched or self._fetched[name].model.card.digest != wanted.digest:
                 try:
-                    model = self._accept(fetch(name, wanted.version), wanted)
+                    loaded = self._accept(fetch(name, wanted.version), wanted)
                 except (InputError, OSError) as error:
                     self._refuse(name, f"Version {wanted.version} was refused: {error}")
                     continue
-                self._swap(self._fetched | {name: model})
-                _announce(name, model)
+                self._swap(self._fetched | {name: loaded})
+                _announce(name, loaded.model)
             self._refused.pop(name, None)
         return self.report() != before
 
@@ -60,24 +66,31 @@ class Shelf:
             for name in running.keys() | refused.keys()
         }
 
-    def _accept(self, content: bytes, wanted: DesiredModel) -> Model:
+    def _accept(self, content: bytes, wanted: DesiredModel) -> _Loaded:
         bundle = Bundle.unpack(content)
         if bundle.card.digest != wanted.digest:
             raise BundleError("it is not the bundle that was announced")
         model = Model(bundle)
         model.warm_up()
         write_atomically(self._path(wanted.digest), content)
-        return model
+        return _Loaded(model, content)
 
-    def _swap(self, fetched: dict[str, Model]) -> None:
+    def _swap(self, fetched: dict[str, _Loaded]) -> None:
         if fetched == self._fetched:
             return
-        digests = {name: model.card.digest for name, model in fetched.items()}
+        digests = {name: loaded.model.card.digest for name, loaded in fetched.items()}
         self._spool.write(memory={"models": json.dumps(digests)})
-        self._fetched, self.running = fetched, self._local | fetched
+        self._fetched = fetched
+        self._offer()
         for path in self._folder.glob("*.brinell"):
             if path.stem not in digests.values():
                 path.unlink()
+
+    def _offer(self) -> None:
+        shelved = self._local | self._fetched
+        self.bundles = {name: loaded.content for name, loaded in shelved.items()}
+        """For the workers, each of which opens its own."""
+        self.running = {name: loaded.model for name, loaded in shelved.items()}
 
     def _refuse(self, name: str, why: str) -> None:
         if self._refused.get(name) != why[:1000]:
@@ -86,6 +99,10 @@ class Shelf:
 
     def _path(self, digest: str) -> Path:
         return self._folder / f"{digest}.brinell"
+
+
+def _opened(path: Path) -> _Loaded:
+    return _Loaded(load_model(path), path.read_bytes())
 
 
 def _announce(name: str, model: Model) -> None:

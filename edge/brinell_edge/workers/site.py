@@ -1,239 +1,213 @@
-"""All of a gateway's points: it diagnoses their recordings, steps their lives, and spools what follows."""
+"""All of a gateway's points: it hands their recordings to the workers, and stores and posts what comes back."""
 
 import threading
-from collections import Counter, defaultdict
-from collections.abc import Iterable
-from contextlib import nullcontext
-from dataclasses import replace
-from uuid import uuid4
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
+from itertools import batched
+from typing import Concatenate
 
-from pydantic_core import from_json
-
-from brinell.diagnosis.judge import unjudged
-from brinell.diagnosis.overall import examine_overall
-from brinell.diagnosis.schema import Diagnosis
-from brinell.diagnosis.verdict import Examination, examine
-from brinell.diagnosis.witnesses import Witnesses
-from brinell.errors import InputError
-from brinell.measure.speed import behind_drive
 from brinell.messages.desired import DesiredState
 from brinell.messages.retained import AlarmMessage
 from brinell.messages.topics import check_name
 from brinell.messages.uplink import Batch
-from brinell.models.runtime import Model
-from brinell.monitor.heard import Heard
-from brinell.monitor.life import Event, PointLife, Specimen, accept, follow
-from brinell.monitor.pace import has_own_speed, lent
-from brinell.monitor.step import step
-from brinell.recording import OverallValues
+from brinell_edge.complaints import Complaints
 from brinell_edge.config import Config
 from brinell_edge.job import Job
-from brinell_edge.spool.file import Item
 from brinell_edge.spool.spool import Spool
-from brinell_edge.workers.format1 import upgraded_memory
-from brinell_edge.workers.memory import Memory
+from brinell_edge.summary import Summary
+from brinell_edge.workers.board import Board
 from brinell_edge.workers.monitor import Monitor
 from brinell_edge.workers.orders import Orders
+from brinell_edge.workers.process import WorkerLostError, WorkerProcess
+from brinell_edge.workers.roster import Roster
+from brinell_edge.workers.shelf import Shelf
+from brinell_edge.workers.stored import read_memory
+from brinell_edge.workers.worker import Handover, Outcome, Worker
+
+# New orders are followed for so many points at a time. No diagnosis is made meanwhile.
+_FOLLOWED_TOGETHER = 50
+
+
+@dataclass
+class _Seat:
+    """A worker, and what it has been given."""
+
+    process: WorkerProcess
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    points: set[str] = field(default_factory=set)
+    bundles: dict[str, bytes] = field(default_factory=dict)
 
 
 class Site:
-    """Threads may share it, if each point is judged by one at a time. No diagnosis is made under its lock."""
+    """Threads may share it, if each point is judged by one at a time."""
 
-    def __init__(self, config: Config, spool: Spool, counters: Counter[str]) -> None:
-        self._config, self._spool, self._counters = config, spool, counters
+    def __init__(
+        self,
+        config: Config,
+        spool: Spool,
+        shelf: Shelf,
+        processes: Sequence[WorkerProcess],
+        counters: Counter[str],
+        complaints: Complaints,
+    ) -> None:
+        self._config, self._spool, self._shelf = config, spool, shelf
+        self._counters, self._complaints = counters, complaints
         self.orders = Orders(config, spool)
-        self._monitors = spool.restore("point/", self._restored)
-        self._reported: dict[str, str | None] = {}
-        """The id of each point's latest diagnosis that the cloud has."""
-        self._unpublished: set[str] = set()
-        self._published: set[str] = set()
-        self._machines: dict[str, list[str]] | None = None
-        self._turns: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+        self._seats = [_Seat(process) for process in processes]
+        self._roster = Roster(len(processes), self.orders.machine_of)
+        self._board = Board(spool.restore("point/", lambda point, stored: self._monitor(point, stored).summary()))
         self._lock = threading.Lock()
+        """For the board. It is never held while waiting for a seat's."""
+        for point in self._board.summaries:
+            self._roster.update(point, is_heard=True)
 
     @property
     def points(self) -> set[str]:
         """Those that have been heard, and are still this gateway's."""
-        return set(self._monitors) - self.orders.released.keys()
+        return set(self._board.summaries) - self.orders.released.keys()
 
     @property
     def shortest_pause(self) -> float:
-        return min((self._monitors[point].memory.every for point in self.points), default=0)
+        return min((self._board.summaries[point].every for point in self.points), default=0)
 
-    def life(self, point: str) -> PointLife:
-        return self._monitors[point].memory.life
+    def machines(self) -> dict[str, dict[str, Summary]]:
+        """By the machine's name and by point. A point that has no machine is one by itself."""
+        machines: dict[str, dict[str, Summary]] = {}
+        for point in sorted(self.points):
+            name = self.orders.of(point).settings.machine or point
+            machines.setdefault(name, {})[point] = self._board.summaries[point]
+        return machines
 
-    def judge(self, point: str, job: Job, model: Model | None) -> Diagnosis | None:
-        """None for a point that is retired, or another gateway's."""
-        with self._lock:
-            # A speed that one point measures must be known before the next, which was recorded with it, is judged.
-            turn = self._turns[self._machine_of(point)] if self.orders.of(point).description.shafts else nullcontext()
-        with turn:
-            return self._judge(point, job, model)
+    def worker_of(self, point: str, job: Job) -> int:
+        return self._roster.owner(point, is_stream=not job.is_burst) or 0
 
-    def _judge(self, point: str, job: Job, model: Model | None) -> Diagnosis | None:
-        with self._lock:
-            if point in self.orders.released:
-                return None
-            monitor = self._monitors.get(point) or self._admit(point, job.arrived)
-            if monitor.memory.life.accepted != self.orders.of(point).accepted:  # `edge.toml` has changed.
-                self._follow(monitor, job.arrived)
-            before, place = monitor.memory.life, behind_drive(self.orders.of(point).place, job.drive_range)
-            paces = (self.life(name).pace for name in self._points_of_the_machine(point) if name != point)
-            recording, lent_place = lent(paces, job.recording, place, job.time)
-            witnesses = before.witnesses(lent_place, model, uuid4().hex, is_lesson_due=monitor.is_lesson_due(job))
-        has_speed, job = has_own_speed(job.recording, place, lent_place), replace(job, recording=recording)
-        examined = _examine(point, job, witnesses)
-        with self._lock:
-            if point in self.orders.released:
-                return None
-            # After a repair or an acceptance that was recorded meanwhile, it is history and no more.
-            specimen = monitor.memory.life.specimen
-            is_current = not specimen or not specimen.is_after(before.specimen or Specimen())
-            events: list[Event] = []
-            if is_current and monitor.memory.life.accepted == before.accepted:
-                heard = Heard.of(point, examined, job.time, is_burst=job.counts_whole, has_own_speed=has_speed)
-                events, diagnosis = self._step(heard)
-                examined = replace(examined, diagnosis=diagnosis)
-            self._counters["missed_bursts"] += monitor.memory.hear(job)
-            monitor.hear(job, examined, self.orders.of(point), specimen if is_current else before.specimen)
-            if point not in self._published:
-                self._unpublished.add(point)
-            if monitor.due or events or examined.lessons or job.counts_whole or not monitor.unread:
-                self._save({point, *(event.point for event in events)})
-        return examined.diagnosis
+    def judge(self, point: str, job: Job) -> Summary | None:
+        """None for a point that is retired, or another gateway's. A recording that ends two workers is given up."""
+        with suppress(WorkerLostError):
+            return self._judge(point, job)
+        return self._judge(point, job)
 
     def follow(self, desired: DesiredState, now: float) -> None:
         """Only the points for which something has changed are written."""
-        with self._lock:
-            changed, stored = self.orders.take(desired)
-            self._machines = None
-            heard = [point for point in changed if point in self._monitors]
-            for point in heard:
-                self._follow(self._monitors[point], now)
-            if stored:
-                self._save(heard, stored)
+        for points in batched(self.orders.changes(desired), _FOLLOWED_TOGETHER, strict=False):
+            with self._every_seat():
+                self._put_away(set(points))
+                stored = self.orders.take(desired, points)
+                self._store(self._followed(points, now), stored)
+        self.orders.note_listed(desired)
 
     def tick(self, now: float) -> None:
-        with self._lock:
-            self._read([point for point, monitor in self._monitors.items() if monitor.is_reading_overdue(now)])
+        """It also finds a worker that died while it had nothing to do."""
+        for seat in self._seats:
+            with seat.lock, suppress(WorkerLostError):
+                self._stock(seat)
+                self._call(seat, Worker.tick, now)
 
     def close(self) -> None:
-        with self._lock:
-            self._read([point for point, monitor in self._monitors.items() if monitor.unread])
+        with self._every_seat():
+            self._put_away({point for seat in self._seats for point in seat.points})
 
     def news(self, now: float) -> Batch:
         """What the cloud is told that is not spooled."""
         with self._lock:
-            batch = Batch(seeds=self.orders.seeds(points := self.points))
-            for point in points:
-                monitor = self._monitors[point]
-                is_fresh = monitor.memory.latest and monitor.memory.latest.id != self._reported.get(point)
-                if is_fresh and (latest := monitor.latest(now)):
-                    batch.latest[point] = latest
-                if standing := monitor.standing(self.orders.of(point)):
-                    batch.standing[point] = standing
+            batch = self._board.news(points := self.points, now)
+        batch.seeds = self.orders.seeds(points)
         return batch
 
     def delivered(self, batch: Batch) -> None:
-        self._reported |= {point: latest.diagnosis.id for point, latest in batch.latest.items()}
+        with self._lock:
+            self._board.delivered(batch)
 
     def forget_deliveries(self) -> None:
         """The cloud may have been restored while it could not be reached."""
-        self._reported = {}
+        with self._lock:
+            self._board.forget_deliveries()
 
     def alarm_messages(self, *, everything: bool = False) -> list[AlarmMessage]:
         """Those that have changed since the last call. A point that has moved is for its new gateway to speak of."""
         with self._lock:
-            points, self._unpublished = set(self._monitors) if everything else self._unpublished, set()
-            self._published |= points
-            own = [point for point in points if self.orders.released.get(point) != "moved"]
-            return [AlarmMessage.of(point, self.life(point).open_alarms) for point in own]
+            changed = self._board.alarm_messages(everything=everything)
+        return [message for message in changed if self.orders.released.get(message.point) != "moved"]
 
-    def _restored(self, point: str, stored: str) -> Monitor:
-        document = from_json(stored)
-        is_format_1 = isinstance(document, dict) and "life" not in document
-        return self._monitor(point, upgraded_memory(stored) if is_format_1 else Memory.model_validate(document))
+    def _judge(self, point: str, job: Job) -> Summary | None:
+        while (owner := self._roster.owner(point, is_stream=not job.is_burst)) is not None:
+            with (seat := self._seats[owner]).lock:
+                if self._roster.owner(point, is_stream=not job.is_burst) != owner:  # New orders came first.
+                    continue
+                machine = self._roster.beside(point)
+                self._stock(seat)
+                if missing := [name for name in machine if name not in seat.points]:
+                    given = {name: Handover(self.orders.of(name), self._stored(name)) for name in missing}
+                    self._call(seat, Worker.take, given, job.arrived)
+                    seat.points.update(missing)
+                return self._call(seat, Worker.judge, point, machine, job).summaries[point]
+        return None
 
-    def _monitor(self, point: str, memory: Memory) -> Monitor:
-        return Monitor(check_name(point), memory, self._config.reporting, has_cloud=bool(self._config.cloud))
+    def _stock(self, seat: _Seat) -> None:
+        if (bundles := self._shelf.bundles) != seat.bundles:
+            self._call(seat, Worker.run_models, bundles)
+        seat.bundles = bundles
 
-    def _admit(self, point: str, now: float) -> Monitor:
-        monitor = self._monitors[point] = self._monitor(point, Memory(life=PointLife()))
-        self._machines = None
-        self._follow(monitor, now)
-        return monitor
+    def _stored(self, point: str) -> str | None:
+        """What was found damaged at the start is still in the spool, but not on the board."""
+        return self._spool.recall_one(f"point/{point}") if point in self._board.summaries else None
 
-    def _follow(self, monitor: Monitor, now: float) -> None:
-        point, memory = monitor.point, monitor.memory
-        orders, shown = self.orders.of(point), memory.life.open_alarms
-        if point in self.orders.released:
-            monitor.release()
-            self._published.discard(point)
-        elif orders.specimen:
-            memory.life, events = follow(memory.life, point, orders.specimen, orders.alarms, now)
-            self._note(events)
-        if point not in self.orders.released:
-            memory.life, events = accept(memory.life, point, orders.accepted, now)
-            self._note(events)
-        monitor.forget_evidence_of_the_past()
-        if memory.life.open_alarms != shown:
-            self._unpublished.add(point)
+    def _put_away(self, points: set[str]) -> None:
+        for seat in self._seats:
+            if held := sorted(points & seat.points):
+                with suppress(WorkerLostError):
+                    self._call(seat, Worker.put_away, held)
 
-    def _step(self, heard: Heard) -> tuple[list[Event], Diagnosis]:
-        lives, events, diagnosis = step({n: self.life(n) for n in self._points_of_the_machine(heard.point)}, heard)
-        for name, life in lives.items():
-            self._monitors[name].memory.life = life
-        self._note(events)
-        return events, diagnosis
-
-    def _points_of_the_machine(self, point: str) -> list[str]:
-        if self._machines is None:
-            self._machines = {}
-            for name in self.points:
-                self._machines.setdefault(self._machine_of(name), []).append(name)
-        return self._machines[self._machine_of(point)]
-
-    def _machine_of(self, point: str) -> str:
-        orders = self.orders.of(point)
-        return f"machine {name}" if (name := orders.machine_id or orders.settings.machine) else f"point {point}"
-
-    def _note(self, events: list[Event]) -> None:
-        for event in events:
-            self._monitors[event.point].note(event)
-            self._unpublished.add(event.point)
-
-    def _read(self, points: list[str]) -> None:
+    def _followed(self, points: Sequence[str], now: float) -> Outcome:
+        """No worker holds them."""
+        outcome = Outcome()
         for point in points:
-            self._monitors[point].read()
-        if points:
-            self._save(points)
+            if stored := self._stored(point):
+                monitor = self._monitor(point, stored)
+                if point in self.orders.released:
+                    monitor.release()
+                else:
+                    monitor.follow(now)
+                outcome.add(monitor)
+            self._roster.update(point, is_heard=bool(stored))
+        return outcome
 
-    def _save(self, points: Iterable[str], also: dict[str, str] | None = None) -> None:
+    def _monitor(self, point: str, stored: str) -> Monitor:
+        orders, has_cloud = self.orders.of(check_name(point)), bool(self._config.cloud)
+        return Monitor(point, read_memory(stored), orders, self._config.reporting, has_cloud=has_cloud)
+
+    def _call[**Arguments](
+        self,
+        seat: _Seat,
+        method: Callable[Concatenate[Worker, Arguments], Outcome],
+        *args: Arguments.args,
+        **kwargs: Arguments.kwargs,
+    ) -> Outcome:
+        try:
+            outcome = seat.process.call(method, *args, **kwargs)
+        except WorkerLostError as error:
+            seat.points, seat.bundles = set(), {}
+            self._counters["worker_restarts"] += 1
+            self._complaints.add("A worker was restarted", f"{error}.")
+            raise
+        seat.points.difference_update(outcome.let_go)
+        self._store(outcome)
+        return outcome
+
+    def _store(self, outcome: Outcome, also: dict[str, str] | None = None) -> None:
         """In one transaction."""
-        items: list[Item] = []
-        memories = dict(also or {})
-        for point in points:
-            monitor = self._monitors[point]
-            items += monitor.due
-            monitor.due = []
-            memories[f"point/{point}"] = monitor.memory.model_dump_json()
-        self._spool.write(items, memories)
+        memories = {f"point/{point}": memory for point, memory in outcome.memories.items()} | (also or {})
+        with self._lock:
+            if memories:
+                self._spool.write(outcome.items, memories)
+            self._board.post(outcome.summaries)
+            self._counters["missed_bursts"] += outcome.missed_bursts
 
-
-def _examine(point: str, job: Job, witnesses: Witnesses) -> Examination:
-    try:
-        if isinstance(job.recording, OverallValues):
-            examined = examine_overall(job.recording, witnesses)
-        else:
-            examined = _spoilt(job, witnesses, job.flaw) if job.flaw else examine(job.recording, witnesses)
-    except InputError as error:  # A tachometer channel that the sensor does not send, say.
-        examined = _spoilt(job, witnesses, f"The recording does not fit the point's settings: {error}.")
-    examined.diagnosis.point = point
-    return examined
-
-
-def _spoilt(job: Job, witnesses: Witnesses, flaw: str) -> Examination:
-    found = unjudged("bad_signal", [flaw])
-    found.id, found.time, found.seconds = witnesses.recording_id, job.recording.time, job.recording.seconds
-    return Examination(found, witnesses.place, [])
+    @contextmanager
+    def _every_seat(self) -> Iterator[None]:
+        with ExitStack() as held:
+            for seat in self._seats:
+                held.enter_context(seat.lock)
+            yield

@@ -48,6 +48,10 @@ def entries() -> list[Entry]:
     return [entry for known in (_built_in() | _own).values() for entry in known]
 
 
+def own_entries() -> list[Entry]:
+    return [entry for known in _own.values() for entry in known]
+
+
 def use_own(own: list[Entry]) -> None:
     """For this process, in place of any own entries before."""
     _own.clear()
