@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
+from scipy.fft import dct
 
 import brinell
+from brinell.dsp.mvmd import MAX_SWEEPS, even_centres, fit_to_spectrum
 from brinell.dsp.spectra import envelope_spectrum
 from brinell.errors import InputError
 
@@ -33,6 +35,23 @@ def test_mvmd_matches_its_oracle(channels, n, modes, tau):
     assert found.frequencies == pytest.approx(centres, abs=1e-3)
 
 
+@pytest.mark.parametrize("tone", [0, 4])
+def test_mvmd_matches_its_oracle_where_the_sweeps_run_out(tone):
+    x = np.random.default_rng(0).standard_normal((2, 1024)) + tone * np.sin(0.68 * np.arange(1024))
+    found, expected = brinell.mvmd(x), oracles.mvmd(x)[0]
+    assert found.sweeps == MAX_SWEEPS
+    assert max(map(relative, found.modes, expected, strict=True)) < 0.01
+    # As a model takes them, with no second run.
+    hasty = fit_to_spectrum(dct(x.astype("f4")), even_centres(7), 2000, 0, thorough=False)
+    assert relative(hasty.modes(), expected) < 0.05
+
+
+@pytest.mark.parametrize("line", [0, 1, 700, 2047])
+def test_mvmd_keeps_a_signal_that_has_one_line(line):
+    x = np.cos(np.pi * line * (np.arange(2048) + 0.5) / 2048)
+    assert relative(brinell.mvmd(x).modes.sum(axis=0)[0], x) < 1e-3
+
+
 @pytest.mark.parametrize("n", range(2, 20))
 def test_dual_ascent_gives_back_every_small_length(n):
     x = np.random.default_rng(n).standard_normal((2, n))
@@ -57,7 +76,7 @@ def test_a_ranking_keeps_the_strong_modulated_tone(ranking):
 
 
 @pytest.mark.parametrize(
-    ("channels", "m", "classes", "delay"), [(1, 2, 5, 1), (3, 2, 5, 1), (2, 3, 4, 2), (4, 2, 6, 70)]
+    ("channels", "m", "classes", "delay"), [(1, 2, 5, 1), (3, 2, 5, 1), (2, 3, 4, 2), (4, 2, 6, 70), (2, 1, 3, 1)]
 )
 def test_mmde_matches_its_oracle(channels, m, classes, delay):
     x = np.random.default_rng(m).standard_normal((channels, 1999)).cumsum(axis=1) % 7

@@ -11,6 +11,8 @@ from statistics import NormalDist
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
+from numba import types
 from numba.extending import intrinsic
 from numpy.typing import ArrayLike
 
@@ -33,12 +35,25 @@ def mmde(x: ArrayLike, m: int = 2, classes: int = 5, delay: int = 1, scales: int
     flat = np.flatnonzero(np.ptp(signal, axis=1) == 0)
     if len(flat):
         raise SignalError(f"channel {flat[0] + 1} is flat")
-    return dispersion_entropies(signal, np.arange(1, scales + 1), m, classes, delay)[0]
+    return dispersion_entropies(signal[None], np.arange(1, scales + 1), m, classes, delay)[0, 0]
 
 
-def dispersion_entropies(signal: np.ndarray, scales: np.ndarray, m: int, classes: int, delay: int) -> np.ndarray:
-    """``(1 + channels, scales)`` for a checked signal: MMDE, then each channel's own dispersion entropy."""
-    return _entropies(signal, scales, _quantiles(classes), _subsets(len(signal), m), int(delay))
+def dispersion_entropies(
+    windows: np.ndarray, scales: np.ndarray, m: int, classes: int, delay: int, *, each_channel: bool = False
+) -> np.ndarray:
+    """``(windows, rows, scales)`` for checked ``(windows, channels, samples)``.
+
+    Row 0 is the MMDE. With ``each_channel``, the channels' own dispersion entropies follow.
+    """
+    count, channels, n = windows.shape
+    result = np.empty((count, 1 + channels * each_channel, len(scales)))
+    quantiles, leads, own_leads = _quantiles(classes), _leads(channels, m), _leads(1, m)
+    for number in range(count):
+        sets = _delay(_classify(windows[number], scales, quantiles), n, scales, int(m), int(delay))
+        _fill_entropies(result[number, 0], sets, n, scales, leads, int(delay))
+        for c in range(channels * each_channel):
+            _fill_entropies(result[number, 1 + c], sets[c * m : (c + 1) * m], n, scales, own_leads, int(delay))
+    return result
 
 
 @cache
@@ -47,9 +62,9 @@ def _quantiles(classes: int) -> np.ndarray:
 
 
 @cache
-def _subsets(channels: int, m: int) -> np.ndarray:
-    """Every ordered choice of m from the m delayed values of each channel, listed channel by channel."""
-    return np.array(list(combinations(range(m * channels), m)))
+def _leads(channels: int, m: int) -> np.ndarray:
+    """A pattern takes m, in order, of the m delayed values of each channel. Here is each choice of all but the last."""
+    return np.array(list(combinations(range(m * channels - 1), m - 1)), np.int64)
 
 
 @intrinsic
@@ -57,115 +72,136 @@ def _popcount(_context: Any, word: Any) -> Any:
     return word(word), lambda _context, builder, _signature, arguments: builder.ctpop(arguments[0])
 
 
-@jit
-def _entropies(
-    signal: np.ndarray, scales: np.ndarray, quantiles: np.ndarray, subsets: np.ndarray, delay: int
-) -> np.ndarray:
-    channels, n = signal.shape
-    m, classes = subsets.shape[1], len(quantiles) + 1
-    sums = _standardised_sums(signal)
-    coarse = np.zeros(n + 64)
-    result = np.empty((1 + channels, len(scales)))
-    for column, scale in enumerate(scales):
-        length = n // scale
-        times = length - (m - 1) * delay
-        sets = np.empty((channels * m, classes, (times + 63) // 64), np.uint64)
-        for c in range(channels):
-            step = np.uint64(scale)
-            for t in range(np.uint64(length)):
-                coarse[t] = sums[c, t * step + step] - sums[c, t * step]
-            _fill_delayed(sets[c * m : (c + 1) * m], _classify(coarse, length, quantiles * scale), delay, times)
-        counts = _count_patterns(sets, subsets)
-        for row in range(1 + channels):
-            result[row, column] = _normalised_entropy(counts[row])
-    return result
+@intrinsic
+def _reached(_context: Any, values: Any, first: Any, threshold: Any) -> Any:
+    """A byte whose bit ``i`` is ``values[first + i] >= threshold``, for contiguous floats.
+
+    One vector comparison, which LLVM lowers for any processor. It does not find this in a loop, which takes 5x as long.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector, index = ir.VectorType(arguments[2].type, 8), ir.IntType(32)
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        loaded = builder.load(builder.bitcast(builder.gep(data, [arguments[1]]), vector.as_pointer()), align=4)
+        single = builder.insert_element(vector(None), arguments[2], index(0))
+        thresholds = builder.shuffle_vector(single, single, ir.VectorType(index, 8)(None))
+        return builder.bitcast(builder.fcmp_ordered(">=", loaded, thresholds), ir.IntType(8))
+
+    return types.uint8(values, types.uintp, values.dtype), generate
 
 
 @jit
-def _standardised_sums(signal: np.ndarray) -> np.ndarray:
-    """Prefix sums of each channel, standardised once: every scale reuses the mean and deviation of scale 1."""
+def _classify(signal: np.ndarray, scales: np.ndarray, quantiles: np.ndarray) -> np.ndarray:
+    """``(channels, classes, words)``: bit sets over time, in which each scale starts on a new word.
+
+    Every scale reuses the mean and deviation of scale 1. Bits past the end of a scale mean nothing.
+    """
     channels, n = signal.shape
-    sums = np.empty((channels, n + 1))
+    total = 0
+    for scale in scales:
+        total += _words(n // scale)
+    sets = np.empty((channels, len(quantiles) + 1, 8 * total), np.uint8)
+    sums, centred, summed = np.empty(n + 1), np.zeros(n + 8, signal.dtype), np.zeros(n // 2 + 8, signal.dtype)
+    sums[0] = 0
     for c in range(channels):
-        mean = variance = running = 0.0
+        mean = variance = signal.dtype.type(0)
         for t in range(n):
             mean += signal[c, t]
-        mean /= n
+        mean /= signal.dtype.type(n)
         for t in range(n):
-            variance += (signal[c, t] - mean) ** 2
-        inverse_deviation = math.sqrt((n - 1) / variance)
-        sums[c, 0] = 0
+            centred[t] = signal[c, t] - mean
+            variance += centred[t] * centred[t]
+        running = 0.0
         for t in range(n):
-            running += signal[c, t] - mean
-            sums[c, t + 1] = running * inverse_deviation
-    return sums
+            running += centred[t]
+            sums[t + 1] = running
+        deviation, first = math.sqrt(variance / (n - 1)), 0
+        for scale in scales:
+            step, length = np.uint64(scale), n // scale
+            coarse = centred if scale == 1 else summed
+            if scale > 1:
+                for t in range(np.uint64(length)):
+                    summed[t] = sums[t * step + step] - sums[t * step]
+            for k in range(len(quantiles)):
+                threshold = quantiles[k] * scale * deviation
+                for byte in range(np.uint64((length + 7) // 8)):
+                    reached = _reached(coarse, byte * np.uint64(8), threshold)  # type: ignore[call-arg, var-annotated]
+                    sets[c, k + 1, np.uint64(first) + byte] = reached
+            first += 8 * _words(length)
+        for byte in range(8 * total):
+            sets[c, 0, byte] = 0xFF
+        for k in range(len(quantiles)):  # So far, a set also holds the classes above it.
+            for byte in range(8 * total):
+                sets[c, k, byte] &= ~sets[c, k + 1, byte]
+    return sets.view(np.uint64)
 
 
 @jit
-def _classify(values: np.ndarray, length: int, thresholds: np.ndarray) -> np.ndarray:
-    """One bit set per class, with a spare word at the end. Bits past ``length`` mean nothing."""
-    words = (length + 63) // 64
-    sets = np.zeros((len(thresholds) + 1, words + 1), np.uint64)
-    for w in range(words):
-        first = np.uint64(64 * w)
-        reached_previous = ~np.uint64(0)
-        for k in range(len(thresholds)):
-            reached = np.uint64(0)
-            for bit in range(np.uint64(64)):
-                reached |= np.uint64(values[first + bit] >= thresholds[k]) << bit
-            sets[k, w] = reached_previous & ~reached
-            reached_previous = reached
-        sets[-1, w] = reached_previous
-    return sets
+def _words(bits: int) -> int:
+    return (bits + 63) // 64
 
 
 @jit
-def _fill_delayed(delayed: np.ndarray, sets: np.ndarray, delay: int, times: int) -> None:
-    """Shift the class sets by each multiple of the delay, and cut them to ``times`` bits."""
-    m, classes, words = delayed.shape
-    last_bits = ~np.uint64(0) >> np.uint64(64 * words - times)
-    for lag in range(m):
-        skip, shift = np.uint64(lag * delay // 64), np.uint64(lag * delay % 64)
+def _delay(sets: np.ndarray, n: int, scales: np.ndarray, m: int, delay: int) -> np.ndarray:
+    """``(channels * m, classes, words)``: the sets at each multiple of the delay, where a whole pattern fits."""
+    channels, classes, words = sets.shape
+    fits, first = np.zeros(words, np.uint64), 0
+    for scale in scales:
+        times = n // scale - (m - 1) * delay
+        for w in range(_words(times)):
+            fits[first + w] = ~np.uint64(0) >> np.uint64(max(64 * (w + 1) - times, 0))
+        first += _words(n // scale)
+    delayed = np.zeros((channels * m, classes, words), np.uint64)
+    padded = np.zeros(words + 1, np.uint64)
+    for c in range(channels):
         for k in range(classes):
-            for w in range(np.uint64(words)):
-                carried = sets[k, w + skip + np.uint64(1)] << np.uint64(1) << (np.uint64(63) - shift)
-                delayed[lag, k, w] = sets[k, w + skip] >> shift | carried
-            delayed[lag, k, -1] &= last_bits
+            for w in range(words):
+                padded[w] = sets[c, k, w]
+            for lag in range(m):
+                skip, shift, row = np.uint64(lag * delay // 64), np.uint64(lag * delay % 64), c * m + lag
+                for w in range(np.uint64(words) - skip):
+                    carried = padded[w + skip + np.uint64(1)] << np.uint64(1) << (np.uint64(63) - shift)
+                    delayed[row, k, w] = (padded[w + skip] >> shift | carried) & fits[w]
+    return delayed
 
 
 @jit
-def _count_patterns(sets: np.ndarray, subsets: np.ndarray) -> np.ndarray:
-    """Row 0 counts the patterns of all subsets; row 1 + c those of channel c's own delayed values."""
+def _fill_entropies(
+    entropies: np.ndarray, sets: np.ndarray, n: int, scales: np.ndarray, leads: np.ndarray, delay: int
+) -> None:
+    """Count each pattern word by word, so that one long loop serves all scales, and then sum each scale's words."""
     positions, classes, words = sets.shape
-    m = subsets.shape[1]
-    counts = np.zeros((1 + positions // m, classes**m), np.uint64)
-    head = np.empty(words, np.uint64)
-    for s in range(len(subsets)):
-        last = subsets[s, -1]
-        own_channel = subsets[s, 0] // m == last // m
-        for prefix in range(classes ** (m - 1)):
-            head[:] = ~np.uint64(0)
-            digits = prefix
+    m = leads.shape[1] + 1
+    head, counts = np.empty(words, np.uint64), np.zeros((classes, words), np.uint64)
+    for column in range(len(scales)):
+        entropies[column] = 0
+    for prefix in range(classes ** (m - 1)):
+        choices = 0
+        for lead in range(len(leads)):
+            for w in range(words):
+                head[w] = ~np.uint64(0)
+            digits, following = prefix, 0
             for j in range(m - 1):
-                position, digit = subsets[s, j], digits % classes
-                digits //= classes
+                position, digit = leads[lead, j], digits % classes
+                digits, following = digits // classes, position + 1
                 for w in range(words):
                     head[w] &= sets[position, digit, w]
+            for last in range(following, positions):
+                choices += 1
+                for k in range(classes):
+                    for w in range(words):
+                        counts[k, w] += _popcount(head[w] & sets[last, k, w])  # type: ignore[call-arg]
+        first = 0
+        for column, scale in enumerate(scales):
+            length = n // scale
             for k in range(classes):
                 count = np.uint64(0)
-                for w in range(words):
-                    count += _popcount(head[w] & sets[last, k, w])  # type: ignore[call-arg]
-                counts[0, prefix * classes + k] += count
-                if own_channel:
-                    counts[1 + last // m, prefix * classes + k] = count
-    return counts
-
-
-@jit
-def _normalised_entropy(counts: np.ndarray) -> float:
-    total = float(counts.sum())
-    entropy = 0.0
-    for count in counts:
-        if count:
-            entropy -= count / total * math.log(count / total)
-    return min(entropy / math.log(len(counts)), 1.0)
+                for w in range(np.uint64(first), np.uint64(first + _words(length))):
+                    count += counts[k, w]
+                    counts[k, w] = 0
+                if count:
+                    share = count / (choices * (length - (m - 1) * delay))
+                    entropies[column] -= share * math.log(share)
+            first += _words(length)
+    for column in range(len(scales)):
+        entropies[column] = min(entropies[column] / (m * math.log(classes)), 1.0)

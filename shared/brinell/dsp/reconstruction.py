@@ -4,11 +4,11 @@ from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import fft
+from scipy import fftpack
 
 from brinell.dsp.checks import as_signal, check_count
 from brinell.dsp.jit import jit
-from brinell.dsp.mvmd import MAX_MODES, FilterBank, even_centres, fit_filter_bank
+from brinell.dsp.mvmd import MAX_MODES, FilterBank, even_centres, fit_to_spectrum
 from brinell.dsp.spectra import envelope_spectrum, transform_rows
 from brinell.errors import InputError
 
@@ -38,16 +38,34 @@ def reconstruct(
         raise InputError(f"share must be above 0 and at most 1, not {share}")
     if ranking not in get_args(Ranking):
         raise InputError(f"ranking must be one of {', '.join(get_args(Ranking))}, not {ranking!r}")
-    bank = fit_filter_bank(signal - signal.mean(axis=1, keepdims=True), even_centres(modes), alpha, 0)
-    return rebuild(bank, ranking, keep, share)
+    rows = transform_rows(*signal.shape)
+    rows[: len(signal)] = signal - signal.mean(axis=1, keepdims=True)
+    return rebuild(rows, 1, len(signal), even_centres(modes), alpha, ranking, keep, share, thorough=True)[0]
 
 
-def rebuild(bank: FilterBank, ranking: Ranking, keep: int, share: float | None) -> np.ndarray:
-    """Sum the chosen gains and take one inverse DCT per channel."""
-    kept = choose_modes(score_modes(bank, ranking), keep, share or 0.0)
-    filtered = transform_rows(*bank.spectrum.shape)
-    _filter(filtered, bank.spectrum, bank.gains, kept)
-    return fft.idct(filtered, overwrite_x=True)[: len(kept)]
+def rebuild(
+    rows: np.ndarray,
+    windows: int,
+    channels: int,
+    centres: np.ndarray,
+    alpha: float,
+    ranking: Ranking,
+    keep: int,
+    share: float | None,
+    *,
+    thorough: bool = False,
+) -> np.ndarray:
+    """``(windows, channels, samples)`` from centred float32 rows, which are overwritten. Spare rows are left out.
+
+    The chosen gains are summed, so that one DCT and its inverse serve all modes of all windows.
+    `fit_to_spectrum` explains ``thorough``.
+    """
+    # The same transforms as in scipy.fft, whose layers of dispatch would take a third as long as they do themselves.
+    spectra = fftpack.dct(rows, overwrite_x=True)
+    for first in range(0, windows * channels, channels):
+        bank = fit_to_spectrum(spectra[first : first + channels], centres, alpha, 0, thorough=thorough)
+        _filter(bank.spectrum, bank.gains, score_modes(bank, ranking), int(keep), float(share or 0))
+    return fftpack.idct(spectra, overwrite_x=True)[: windows * channels].reshape(windows, channels, -1)
 
 
 def score_modes(bank: FilterBank, ranking: Ranking) -> np.ndarray:
@@ -55,10 +73,7 @@ def score_modes(bank: FilterBank, ranking: Ranking) -> np.ndarray:
     if ranking in ("envelope", "kurtosis"):
         modes = bank.modes().astype(np.float64)
         return (envelope_spectrum(modes).max(axis=-1) if ranking == "envelope" else _kurtosis(modes)).T.copy()
-    energy, correlation = _energy_and_correlation(bank.spectrum, bank.gains)
-    if ranking == "comprehensive":
-        return energy * correlation
-    return energy if ranking == "energy" else correlation
+    return _plain_scores(bank.spectrum, bank.gains, ranking != "correlation", ranking != "energy")
 
 
 def _kurtosis(modes: np.ndarray) -> np.ndarray:
@@ -67,11 +82,10 @@ def _kurtosis(modes: np.ndarray) -> np.ndarray:
 
 
 @jit
-def _energy_and_correlation(spectrum: np.ndarray, gains: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """By Parseval, so that no mode has to be built."""
+def _plain_scores(spectrum: np.ndarray, gains: np.ndarray, by_energy: bool, by_correlation: bool) -> np.ndarray:
+    """Share of the energy, |correlation| or their product. By Parseval, so that no mode has to be built."""
     channels, n = spectrum.shape
-    energy = np.zeros((channels, len(gains)))
-    correlation = np.zeros((channels, len(gains)))
+    scores = np.zeros((channels, len(gains)))
     power = np.empty(n, np.float32)
     for c in range(channels):
         total = 0.0
@@ -79,38 +93,47 @@ def _energy_and_correlation(spectrum: np.ndarray, gains: np.ndarray) -> tuple[np
             total += np.float64(spectrum[c, i]) ** 2
         if total == 0:
             continue
+        scale = np.float32(1 / np.sqrt(max(total, 1e-70)))  # The floor keeps it within single precision.
         for i in range(n):
-            power[i] = np.float64(spectrum[c, i]) ** 2 / total
+            amplitude = spectrum[c, i] * scale
+            power[i] = amplitude * amplitude
         for k in range(len(gains)):
             own = shared = np.float32(0)
             for i in range(n):
                 weighted = gains[k, i] * power[i]
                 shared += weighted
                 own += weighted * gains[k, i]
-            energy[c, k] = own
-            correlation[c, k] = abs(shared) / np.sqrt(own + 1e-300)
-    return energy, correlation
+            correlation = abs(shared) / np.sqrt(own + 1e-300)
+            scores[c, k] = (own if by_energy else 1.0) * (correlation if by_correlation else 1.0)
+    return scores
 
 
 @jit
 def choose_modes(scores: np.ndarray, keep: int, share: float) -> np.ndarray:
     """Mark the ``keep`` best modes of each channel or, if ``share`` is not 0, the fewest that reach it."""
-    kept = np.zeros(scores.shape, np.bool_)
+    kept = np.empty(scores.shape, np.bool_)
     for c in range(len(scores)):
         for k in range(scores.shape[1]):
-            rank, held_by_better = 0, 0.0
+            rank, held_by_better, total = 0, 0.0, 0.0
             for other in range(scores.shape[1]):
+                total += scores[c, other]
                 if scores[c, other] > scores[c, k] or (scores[c, other] == scores[c, k] and other < k):
                     rank += 1
                     held_by_better += scores[c, other]
-            kept[c, k] = held_by_better < share * scores[c].sum() if share else rank < keep
+            kept[c, k] = held_by_better < share * total if share else rank < keep
     return kept
 
 
 @jit
-def _filter(filtered: np.ndarray, spectrum: np.ndarray, gains: np.ndarray, kept: np.ndarray) -> None:
+def _filter(spectrum: np.ndarray, gains: np.ndarray, scores: np.ndarray, keep: int, share: float) -> None:
+    """In place. It also divides by 2n, which the inverse DCT of `fftpack` leaves out."""
+    n, kept = spectrum.shape[1], choose_modes(scores, keep, share)
+    passed = np.zeros(n, np.float32)
     for c in range(len(spectrum)):
         for k in range(len(gains)):
             if kept[c, k]:
-                for i in range(spectrum.shape[1]):
-                    filtered[c, i] += gains[k, i] * spectrum[c, i]
+                for i in range(n):
+                    passed[i] += gains[k, i]
+        for i in range(n):
+            spectrum[c, i] *= passed[i] * np.float32(0.5 / n)
+            passed[i] = 0

@@ -21,8 +21,8 @@ def tukey(length: int, share: float) -> np.ndarray:
 
 
 def transform_rows(rows: int, length: int) -> np.ndarray:
-    """Zeros for ``rows`` signals. SciPy transforms four rows together in less time than three, so it may add one."""
-    return np.zeros((rows + (rows % 4 == 3), length), np.float32)
+    """Zeros for ``rows`` signals. SciPy transforms four rows together in less time than two, so it may add some."""
+    return np.zeros((rows + (-rows % 4 if rows % 4 > 1 else 0), length), np.float32)
 
 
 def even_starts(n: int, length: int, count: int) -> np.ndarray:
@@ -35,7 +35,7 @@ def power_spectrum(signal: np.ndarray, length: int, taper: float = 1.0) -> np.nd
     channels, n = signal.shape
     window, starts = tukey(length, taper), even_starts(n, length, max(1, round(2 * n / length) - 1))
     power = np.zeros((channels, length // 2 + 1), np.float32)
-    scale = np.float32(math.sqrt(2 / (len(starts) * length * float(window @ window))))
+    scale = np.float32(math.sqrt(2 / (len(starts) * length * _energy(length, taper))))
     for first in range(0, len(starts), 4):
         batch = starts[first : first + 4].tolist()
         segments = transform_rows(len(batch) * channels, length)
@@ -43,6 +43,11 @@ def power_spectrum(signal: np.ndarray, length: int, taper: float = 1.0) -> np.nd
             np.multiply(signal[:, start : start + length], window, out=segments[number * channels :][:channels])
         add_power(power, fft.rfft(segments), scale)
     return power
+
+
+@lru_cache(maxsize=64)
+def _energy(length: int, taper: float) -> float:
+    return float(np.square(tukey(length, taper), dtype=np.float64).sum())
 
 
 @jit

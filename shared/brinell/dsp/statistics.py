@@ -26,7 +26,7 @@ class Moments(NamedTuple):
 
 
 def moments(signal: np.ndarray) -> Moments:
-    """For a float64 ``(channels, samples)`` array. A sample that is not finite leaves the mean not finite."""
+    """For a floating-point ``(channels, samples)`` array. A sample that is not finite leaves the mean not finite."""
     return Moments(*_moments(signal, signal.min(axis=1), signal.max(axis=1)))
 
 
@@ -35,7 +35,7 @@ def _moments(signal: np.ndarray, lowest: np.ndarray, highest: np.ndarray) -> np.
     channels, n = signal.shape
     table = np.zeros((8, channels))
     for c in range(channels):
-        x, low, high = signal[c], lowest[c], highest[c]
+        x, low, high = signal[c], np.float64(lowest[c]), np.float64(highest[c])
         swing = high - low
         if swing == 0:
             table[0, c], table[7, c] = low, n
@@ -43,7 +43,7 @@ def _moments(signal: np.ndarray, lowest: np.ndarray, highest: np.ndarray) -> np.
         mean = second = fourth = 0.0
         at_limits = -2
         for t in range(n):
-            mean += x[t]
+            mean += np.float64(x[t])
             at_limits += (x[t] == low) | (x[t] == high)
         mean /= n
         for t in range(n):
@@ -52,7 +52,7 @@ def _moments(signal: np.ndarray, lowest: np.ndarray, highest: np.ndarray) -> np.
             fourth += square * square
         smallest, run, longest = swing, 1, 1
         for t in range(1, n):
-            step = abs(x[t] - x[t - 1])
+            step = abs(np.float64(x[t]) - x[t - 1])
             if step < smallest and step:
                 smallest = step
             run = 1 if step else run + 1
@@ -61,3 +61,27 @@ def _moments(signal: np.ndarray, lowest: np.ndarray, highest: np.ndarray) -> np.
         kurtosis = n * fourth / second**2
         table[:, c] = (mean, rms, peak, kurtosis, swing / smallest, smallest, float(at_limits), float(longest))
     return table
+
+
+@jit
+def standardised(signal: np.ndarray, mean: np.ndarray, rms: np.ndarray) -> np.ndarray:
+    standard = np.empty(signal.shape, np.float32)
+    for c in range(len(signal)):
+        centre, scale = mean[c], 1 / rms[c]
+        for t in range(signal.shape[1]):
+            standard[c, t] = (signal[c, t] - centre) * scale
+    return standard
+
+
+@jit
+def variance_of_means(signal: np.ndarray, block: int) -> np.ndarray:
+    """For each channel, of the means of its whole blocks."""
+    means, variances = np.empty(signal.shape[1] // block), np.empty(len(signal))
+    for c in range(len(signal)):
+        for b in range(len(means)):
+            total, values = np.float32(0), signal[c, b * block :]
+            for t in range(block):
+                total += values[t]
+            means[b] = total / block
+        variances[c] = means.var()
+    return variances

@@ -6,13 +6,14 @@ import numpy as np
 from pydantic import Field
 
 from brinell.dsp.mmde import dispersion_entropies
-from brinell.dsp.mvmd import MAX_MODES, even_centres, fit_filter_bank
+from brinell.dsp.mvmd import MAX_MODES, even_centres
 from brinell.dsp.reconstruction import Ranking, rebuild
 from brinell.machine.bearing import Bearing
 from brinell.methods.extractor import Extractor
 
 # The paper's MMDE settings.
 EMBEDDING, CLASSES, DELAY, ENTROPY_SCALES = 2, 5, 1, 20
+_SCALES = np.arange(1, ENTROPY_SCALES + 1)
 
 
 class EntropyExtractor(Extractor):
@@ -28,12 +29,14 @@ class EntropyExtractor(Extractor):
     keep: int = Field(4, ge=1, le=MAX_MODES)
     share: float | None = Field(None, gt=0, le=1)
 
-    def entropies(self, window: np.ndarray, scales: np.ndarray) -> np.ndarray:
-        """``(1 + channels, scales)``: MMDE of the reconstructed window, then each channel's own entropy."""
+    def entropies(self, rows: np.ndarray, count: int, scales: np.ndarray, *, each_channel: bool = False) -> np.ndarray:
+        """`dispersion_entropies` of the ``count`` windows in ``rows``, which their reconstruction overwrites."""
         if self.ranking:
-            bank = fit_filter_bank(window, np.array(self.centres), self.alpha, 0)
-            window = rebuild(bank, self.ranking, self.keep, self.share)
-        return dispersion_entropies(np.require(window, np.float64, "C"), scales, EMBEDDING, CLASSES, DELAY)
+            centres = np.array(self.centres)
+            windows = rebuild(rows, count, self.channels, centres, self.alpha, self.ranking, self.keep, self.share)
+        else:
+            windows = rows[: count * self.channels].reshape(count, self.channels, -1)
+        return dispersion_entropies(windows, scales, EMBEDDING, CLASSES, DELAY, each_channel=each_channel)
 
 
 class MvmdSvm(EntropyExtractor):
@@ -45,6 +48,6 @@ class MvmdSvm(EntropyExtractor):
     def extract(
         self, signal: np.ndarray, starts: np.ndarray, mask: np.ndarray, rpm: float | None, bearing: Bearing | None
     ) -> np.ndarray:
-        scales = np.flatnonzero(mask) + 1
-        rows = [self.entropies(self.centred_window(signal, start), scales)[0] for start in starts]
-        return np.array(rows, np.float32)
+        scales = _SCALES[mask]
+        found = self.in_batches(starts, lambda few: self.entropies(self.centred_rows(signal, few), len(few), scales))
+        return found[:, 0].astype(np.float32)

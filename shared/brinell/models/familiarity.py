@@ -4,17 +4,22 @@ A classifier that keeps a few features cannot tell: any machine may fall among t
 compares the outline of the spectrum, whatever the method and the mask.
 """
 
+import math
+from collections.abc import Sequence
+
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
-from scipy import fft
 
+from brinell.dsp.bands import band_levels, packed_spectra
 from brinell.dsp.jit import jit
-from brinell.dsp.spectra import add_power, band_shares, tukey
+from brinell.dsp.segments import cut_segments
+from brinell.dsp.spectra import tukey
 from brinell.methods.extractor import TRUSTED_BAND
 
 BANDS = 24
 _SEGMENT = 256
 _SEGMENTS = 96
+_BINS = int(TRUSTED_BAND * _SEGMENT / 2) - 1
 # Among quirks: strong impacts that have no name. The others are modes.
 IMPACTS = "impacts"
 
@@ -41,43 +46,42 @@ class Familiarity(BaseModel):
     confirmed: list[Confirmed] = Field([], exclude_if=lambda confirmed: not confirmed)
 
     def covers(self, seen: np.ndarray, label: str) -> bool:
-        return distance(seen, np.array(self.outlines[label])) <= self.radius
+        return _nearest(seen, self.outlines[label]) <= self.radius
 
     def quirks_of(self, seen: np.ndarray) -> dict[str, float]:
         """Those of the machine that has this outline, each with its highest score."""
-        near = (own for own in self.confirmed if distance(seen, np.array([own.outline])) <= own.radius)
+        near = (own for own in self.confirmed if _nearest(seen, [own.outline]) <= own.radius)
         return dict(sorted((quirk for own in near for quirk in own.quirks.items()), key=lambda quirk: quirk[1]))
 
 
 def outline(signal: np.ndarray) -> np.ndarray:
     """Each channel's band levels in dB about their mean, with valleys deeper than 30 dB filled."""
-    power = np.zeros((len(signal), int(TRUSTED_BAND * _SEGMENT / 2)), np.float32)
-    segments = _segments(np.require(signal, np.float64, ["C", "A", "W"]), tukey(_SEGMENT, 1.0))
-    add_power(power, fft.rfft(segments), np.float32(1))
-    levels = 10 * np.log10(band_shares(power[:, 1:], BANDS) + 1e-3)
-    return (levels - levels.mean(axis=1, keepdims=True)).ravel()
+    channels, count = len(signal), signal.shape[1] // _SEGMENT
+    starts = np.arange(0, count * _SEGMENT, (1 + count // _SEGMENTS) * _SEGMENT)
+    rows, _ = cut_segments(signal, starts, tukey(_SEGMENT, 1.0), by_channel=True)
+    return _decibels(band_levels(packed_spectra(rows), channels, _BINS, BANDS))
 
 
 @jit
-def _segments(signal: np.ndarray, taper: np.ndarray) -> np.ndarray:
-    """Evenly spread, the channels in turn; each centred, tapered and scaled into the range of single precision."""
-    count = signal.shape[1] // _SEGMENT
-    chosen = range(0, count, 1 + count // _SEGMENTS)
-    segments = np.empty((len(chosen) * len(signal), _SEGMENT), np.float32)
-    for c in range(len(signal)):
-        energy = 1e-300
-        for value in signal[c]:
-            energy += value * value
-        scale = 1000 / np.sqrt(energy)
-        for number, place in enumerate(chosen):
-            source, target, mean = signal[c, place * _SEGMENT :], segments[number * len(signal) + c], 0.0
-            for i in range(_SEGMENT):
-                mean += source[i] / _SEGMENT
-            for i in range(_SEGMENT):
-                target[i] = (source[i] - mean) * scale * taper[i]
-    return segments
+def _decibels(levels: np.ndarray) -> np.ndarray:
+    channels, bands = levels.shape
+    found = np.empty(channels * bands)
+    for c in range(channels):
+        mean = 0.0
+        for b in range(bands):
+            found[c * bands + b] = 10 * math.log10(levels[c, b] + 1e-3)
+            mean += found[c * bands + b] / bands
+        for b in range(bands):
+            found[c * bands + b] -= mean
+    return found
 
 
 def distance(one: np.ndarray, others: np.ndarray) -> float:
     """To the nearest of ``others``."""
     return float(np.sqrt(((others - one) ** 2).mean(axis=1).min()))
+
+
+def _nearest(one: np.ndarray, others: Sequence[list[float]]) -> float:
+    """`distance` for stored outlines. Making an array of them would take longer than all of this."""
+    levels = one.tolist()
+    return min(math.dist(levels, other) for other in others) / math.sqrt(len(levels))

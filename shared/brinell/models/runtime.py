@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from brinell.dsp.checks import as_signal
+from brinell.dsp.checks import as_channels, check_samples
 from brinell.errors import BundleError, InputError, MisfitError
 from brinell.machine.bearing import Bearing, known_figures
 from brinell.models.bundle import MAX_BUNDLE_BYTES, Bundle
@@ -90,7 +90,8 @@ class Model:
         self, window: ArrayLike, *, rpm: float | None = None, bearing: Bearing | str | None = None
     ) -> Prediction:
         """Classify one ``(channels, window)`` array that is at the model's sample rate."""
-        signal = as_signal(window, min_samples=self.extractor.window)
+        signal = as_channels(window)
+        check_samples(signal, self.extractor.window)
         self._check_channels(len(signal))
         if signal.shape[1] != self.extractor.window:
             raise InputError(
@@ -102,7 +103,8 @@ class Model:
     def classify(self, recording: Recording, bearing: Bearing | None = None) -> Opinion:
         """Classify each whole window of a recording, downsampled to the model's rate if need be."""
         self.check_fit(len(recording.samples), recording.sample_rate)
-        signal = as_signal(recording.at_rate(self.extractor.sample_rate).samples, min_samples=self.extractor.window)
+        signal = recording.at_rate(self.extractor.sample_rate).samples
+        check_samples(signal, self.extractor.window)
         windows = self._predict(signal, recording.rpm, bearing)
         support: dict[str, float] = defaultdict(float)
         for window in windows:
