@@ -8,12 +8,14 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 import brinell
+from brinell.diagnosis.stream import Stream
 from brinell.diagnosis.verdict import examine
 from brinell.diagnosis.witnesses import Witnesses
 from brinell.machine.bearing import STRUCK_PARTS, variants
 from brinell.machine.catalogue import entries
 from brinell.machine.place import Place
 from brinell.measure.average import Average
+from brinell.recording import span_length
 from brinell.simulator import SimulatedMachine
 
 from public_data import rows
@@ -29,6 +31,10 @@ class Case:
     bearing: str | None
     fault: str = "none"
     is_diagnosable: bool = True
+
+    @property
+    def place(self):
+        return Place(nameplate=brinell.Nameplate(bearing=self.bearing))
 
     def diagnosis(self):
         return brinell.diagnose(self.recording, brinell.Nameplate(bearing=self.bearing))
@@ -142,3 +148,33 @@ def as_bursts(case, turns, count=20):
     length = round(turns * 60 / case.recording.rpm * case.recording.sample_rate)
     starts = range(0, len(case.recording) - length, length)[:count]
     return list(in_turn([case.recording.cut(start, start + length) for start in starts], case.bearing))[-1]
+
+
+def spans_of(recording):
+    """The whole ones, or itself if it is shorter than one."""
+    length = min(span_length(recording.sample_rate, recording.rpm), len(recording))
+    return [recording.cut(start, start + length) for start in range(0, len(recording) - length + 1, length)]
+
+
+def streamed(spans, place, **means):
+    """Their diagnoses."""
+    stream, average = Stream(), Average()
+    for number, span in enumerate(spans):
+        examined = stream.examine(span, number, number * span.seconds, Witnesses(place, average=average), **means)
+        average = examined.average or average
+        yield examined.diagnosis
+
+
+def as_a_stream(case):
+    return list(streamed(spans_of(case.recording), case.place))[-1]
+
+
+def seconds_to_name(mode, before, after, place):
+    """From where ``after`` takes over in a stream to the end of the first span that has the mode clear."""
+    spans = spans_of(replace(before, samples=np.concatenate([before.samples, after.samples], axis=1)))
+    named = (number for number, found in enumerate(streamed(spans, place, may_study=False), 1) if mode in found.faults)
+    return next(named, np.inf) * spans[0].seconds - before.seconds
+
+
+def as_its_whole_spans(case):
+    return replace(case, recording=case.recording.cut(0, sum(map(len, spans_of(case.recording))))).diagnosis()

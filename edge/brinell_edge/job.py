@@ -20,6 +20,8 @@ class Job:
     """If a drive should have given its speed and did not: the lowest and highest at which that drive has run."""
     turns: float = 1
     """Of a stream that has to take turns: one span in this many is judged."""
+    number: int = 0
+    """Of a span: one more than that of the last, if it follows that with no gap."""
 
     @property
     def counts_whole(self) -> bool:

@@ -70,6 +70,8 @@ class Recording:
         return len(self) / self.sample_rate
 
     def cut(self, start: int, stop: int) -> Recording:
+        if (start, stop) == (0, len(self)):
+            return self
         time = self.time and self.time + timedelta(seconds=start / self.sample_rate)
         speed = None if self.speed is None else self.speed[start:stop]
         return replace(self, samples=self.samples[:, start:stop], time=time, speed=speed)

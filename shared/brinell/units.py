@@ -23,11 +23,16 @@ _SPELLINGS = {"gs": "g", "g's": "g", "gn": "g", "ms-2": "m/s2", "m/s/s": "m/s2",
 
 
 @lru_cache(maxsize=256)
+@lru_cache(maxsize=256)
 def known_unit(text: str) -> str | None:
     """The standard spelling of a unit of vibration, or None if ``text`` is not one."""
     plain = text.casefold().translate(str.maketrans("²⁻", "2-", " ^*·"))
     plain = _SPELLINGS.get(plain, plain)
     return plain if plain in ALL_SCALES else None
+
+
+# The temperature that is 0 °C, and the °C in one degree.
+_DEGREES = {"C": (0.0, 1.0), "F": (32.0, 5 / 9), "K": (273.15, 1.0)}
 
 
 def parse_unit(text: str) -> str:
@@ -40,6 +45,11 @@ def parse_acceleration_unit(text: str) -> str:
     if (unit := parse_unit(text)) in SCALES:
         return unit
     raise InputError(f"{unit} is no unit of acceleration: use one of {', '.join(SCALES)}")
+
+
+def in_celsius(degrees: float, unit: str) -> float:
+    zero, degree = _DEGREES[unit]
+    return (degrees - zero) * degree
 
 
 def judged_unit(unit: str | None) -> str | None:

@@ -14,16 +14,13 @@ from brinell.measure.speed import with_speed
 from brinell.messages import samples
 from brinell.messages.desired import PROTOCOL
 from brinell.messages.speed import with_profile
-from brinell.messages.uplink import Batch, Latest, Receipt, Waveform
+from brinell.messages.uplink import Batch, Latest, Receipt, Waveform, seconds_to_silence
 from brinell_cloud.plant import alarm_life, evidence, labels, points, protocol1, readings, recordings
 from brinell_cloud.plant.claims import claim
 from brinell_cloud.plant.reconcile import reconcile
 from brinell_cloud.service import Service
 from brinell_cloud.store.queries import one
 from brinell_cloud.store.tables import Alarm, Gateway, Point, Recording
-
-# A point is silent once it has missed this many recordings, and at least this many seconds have passed.
-MISSED, LEAST_SILENCE = 3, 60
 
 
 def take_batch(service: Service, gateway: str, body: bytes) -> Receipt:
@@ -94,7 +91,7 @@ def _store_latest(session: Session, latest: dict[str, Latest], now: float) -> No
             "id": point,
             **points.as_last_heard(news.diagnosis),
             "last_seen": max(now - news.age, 0),
-            "silent_at": max(now - news.age + max(MISSED * news.every, LEAST_SILENCE), 0),
+            "silent_at": max(now - news.age + seconds_to_silence(news.every), 0),
         }
         for point, news in latest.items()
         if now - news.age >= (repaired[point] or -math.inf)

@@ -15,13 +15,11 @@ from brinell.errors import InputError
 from brinell.messages import samples
 from brinell.messages.topics import check_name, samples_topic
 from brinell.recording import OverallValues, Recording
-from brinell.units import VELOCITY_SCALES, Unit
+from brinell.units import VELOCITY_SCALES, Unit, in_celsius
 from brinell_edge.decoding.paths import number_at, number_or_none, value_at
 
 NumberType = Literal["int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64", "float32", "float64"]
 _SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6}
-# The temperature that is 0 °C, and the °C in one degree.
-_DEGREES = {"C": (0.0, 1.0), "F": (32.0, 5 / 9), "K": (273.15, 1.0)}
 _MAX_PIECES = 64
 # A value in a point's id, with the mark that parts it from what stands before.
 _ID_PART = re.compile(r"([_.:-]?)\{([^{}]+)\}")
@@ -120,7 +118,7 @@ class Sensor(BaseModel):
     def decode(self, topic: str, payload: bytes) -> tuple[str, list[Piece] | OverallValues]:
         """The point's id, and its RMS values or its samples. Those are cut wherever the sensor's clock jumps."""
         document = samples.parse_json(payload) if self.format == "json" else None
-        point = check_name(_ID_PART.sub(lambda found: self._id_part(found[1], found[2], topic, document), self.point))
+        point = check_name(self._id(topic, document))
         if self.format == "brinell":
             frame = samples.decode(payload)
             return point, [Piece(frame.recording, frame.first_sample, is_burst=frame.first_sample is None)]
@@ -156,15 +154,20 @@ class Sensor(BaseModel):
 
     def _process_values(self, document: Any) -> dict[str, Any]:
         """One that is missing or no number costs no samples."""
-        zero, degree = _DEGREES[self.temperature_unit]
         values: dict[str, Any] = {}
         for name, path in (("load", self.load), ("temperature", self.temperature)):
             try:
                 number = number_or_none(document, path)
-                values[name] = (number - zero) * degree if number is not None and name == "temperature" else number
+                is_converted = number is not None and name == "temperature"
+                values[name] = in_celsius(number or 0, self.temperature_unit) if is_converted else number
             except InputError:
                 values[name] = f"at {path}"
         return values
+
+    def _id(self, topic: str, document: Any) -> str:
+        if self.point == "{point}":
+            return self._id_part("", "point", topic, document)
+        return _ID_PART.sub(lambda found: self._id_part(found[1], found[2], topic, document), self.point)
 
     def _id_part(self, mark: str, path: str, topic: str, document: Any) -> str:
         if path == "point":

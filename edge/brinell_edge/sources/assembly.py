@@ -44,6 +44,7 @@ class Assembler:
         self._holes: deque[tuple[float, float, float]] = deque(maxlen=16)
         self._last_arrival = self._last_seconds = 0.0
         self._has_yielded = False
+        self._number = 0
 
     def add(self, piece: Piece, digest: int, now: float, *, may_repeat: bool = False) -> Iterator[Job]:
         """``digest`` stands for the payload. With ``may_repeat``, an equal one is not taken for a duplicate."""
@@ -132,6 +133,7 @@ class Assembler:
                 if not self._room.claim(self, len(recording.samples), length):
                     counted, self._shed = math.ceil(self._shed), self._shed + len(recording) / length
                     self._counters["shed_recordings"] += math.ceil(self._shed) - counted
+                    self._number += 1
                     return
                 self._span = Span(recording, length)
             taken = self._span.fill(recording)
@@ -144,17 +146,18 @@ class Assembler:
     def _end_run(self, now: float) -> Iterator[Job]:
         """Half a span is worth judging. So is less if it is all there was, so that the user learns it is too short."""
         span, self._span = self._span, None
-        if not span:
-            return
-        self._scrapped += span.filled
-        if 2 * span.filled >= span.length or not self._has_yielded:
+        self._scrapped += span.filled if span else 0
+        if span and (2 * span.filled >= span.length or not self._has_yielded):
             yield self._flush(span, self._last_arrival, now)
-        elif self._scrapped >= _SPANS_OF_SCRAPS * span.length:
+        elif span and self._scrapped >= _SPANS_OF_SCRAPS * span.length:
             yield replace(self._flush(span, self._last_arrival, now), flaw=_BROKEN_UP)
+        self._number += 1
 
     def _flush(self, span: Span, ended: float, now: float) -> Job:
         self._span, self._scrapped, self._has_yielded = None, 0, True
-        job = replace(_job(span.recording(), ended, is_burst=False), arrived=now, turns=self._room.turns)
+        job = _job(span.recording(), ended, is_burst=False)
+        job = replace(job, arrived=now, turns=self._room.turns, number=self._number)
+        self._number += 1
         self._room.release(self)
         return job
 

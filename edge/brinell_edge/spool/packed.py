@@ -17,7 +17,7 @@ class Packed:
 
     def update(self, texts: Iterable[tuple[str, str]]) -> None:
         for key, text in texts:
-            self._packed[key] = zlib.compress(text.encode(), zlib.Z_BEST_SPEED)
+            self._packed[key] = zlib.compress(text.encode())
 
     def underlay(self, older: Packed) -> None:
         """Take over what that has and this lacks, and leave it empty."""

@@ -27,7 +27,6 @@ class Spool:
         folder.mkdir(parents=True, exist_ok=True)
         self._path, self._max_bytes, self._counters = folder / "spool.db", max_bytes, counters
         self._lock = threading.Lock()
-        self.added = threading.Event()
         self._file: SpoolFile | None = None
         self._failure: Exception | None = None
         """Until `retry`, nothing more is written."""
@@ -52,8 +51,6 @@ class Spool:
             self._unsaved |= set(memory or ())
             new = dict(enumerate(items, self._last_key + 1))
             self._take(new)
-        if items:
-            self.added.set()
 
     def recall(self, prefix: str) -> dict[str, str]:
         with self._lock:

@@ -8,6 +8,7 @@ from pydantic_core import to_json
 from brinell.diagnosis.schema import Diagnosis
 from brinell.diagnosis.verdict import Examination
 from brinell.errors import InputError
+from brinell.machine.nameplate import Nameplate
 from brinell.machine.place import Place
 from brinell.measure.speed import as_judged
 from brinell.messages.desired import PROTOCOL, DesiredPoint
@@ -15,7 +16,7 @@ from brinell.messages.samples import Frame, to_binary
 from brinell.messages.speed import speed_profile
 from brinell.messages.uplink import AlarmEvent, Cause, Standing, StatedAlarm, Waveform
 from brinell.monitor.alarms import Alarm
-from brinell.monitor.life import Event, accept, follow, released
+from brinell.monitor.life import Event, Specimen, accept, follow, released
 from brinell.monitor.readings import summarise
 from brinell.recording import Recording
 from brinell_edge.config import Reporting
@@ -29,6 +30,7 @@ ALARM_WAVEFORMS, BASELINE_STRIDE = 6, 4
 # Consecutive spans of a stream would say the same.
 _ALARM_WAVEFORM_SECONDS = 20
 _MAX_UNREAD = 120
+_SILENT_SPANS = 3
 
 
 class Monitor:
@@ -47,10 +49,19 @@ class Monitor:
     def place(self) -> Place:
         return self.orders.place
 
+    @cached_property
+    def terms(self) -> object:
+        """All in its orders that could change what a detector finds."""
+        orders = self.orders
+        nameplate = orders.settings.model_dump(include=set(Nameplate.model_fields))
+        return nameplate, orders.description, orders.accepted, orders.specimen or Specimen()
+
     def follow(self, now: float) -> None:
         """Take over what its orders say that people did."""
         memory, orders = self.memory, self.orders
         if orders.specimen:
+            if orders.specimen.is_after(memory.life.specimen or Specimen()):
+                memory.latest = None  # It is of what was repaired.
             memory.life, events = follow(memory.life, self.point, orders.specimen, orders.alarms, now)
             for event in events:
                 self.note(event)
@@ -89,8 +100,11 @@ class Monitor:
         ):
             self.read()
 
-    def is_silent(self, now: float) -> bool:
-        return now - self.memory.heard_at >= self._reporting.reading_interval
+    @property
+    def silent_at(self) -> float:
+        """A stream of long spans, or one that is read often, is not silent between two of them."""
+        patience = _SILENT_SPANS * self.memory.every if self._is_stream else 0
+        return self.memory.heard_at + max(self._reporting.reading_interval, patience)
 
     def read(self) -> None:
         if not self.unread:
@@ -115,9 +129,7 @@ class Monitor:
             every=memory.every,
             alarms=memory.life.open_alarms,
             standing=self._standing(),
-            id=latest.id if latest else None,
-            state=latest.state if latest else None,
-            is_stream=self._is_stream,
+            verdict=(latest.state, latest.level, latest.faults) if latest and self._is_stream else None,
         )
 
     def _standing(self) -> Standing | None:

@@ -6,6 +6,7 @@ from collections.abc import Collection
 
 from pydantic import TypeAdapter
 
+from brinell.machine.place import Place
 from brinell.messages.desired import DesiredPoint, DesiredState, Release
 from brinell.messages.uplink import Seed
 from brinell_edge.config import Config
@@ -23,6 +24,7 @@ class Orders:
         self._config = config
         self._first: dict[str, DesiredPoint] = {}
         self._given: dict[str, DesiredPoint] = {}
+        self._places: dict[str, Place] = {}
         self._listed: set[str] = set()
         self.released: dict[str, Release] = {}
         if config.cloud:
@@ -37,6 +39,12 @@ class Orders:
         if point not in self._first:
             self._first[point] = self._config.first_orders(point)
         return self._first[point]
+
+    def place_of(self, point: str) -> Place:
+        orders, known = self.of(point), self._places.get(point)
+        if not known or known.nameplate is not orders.settings or known.machine is not orders.description:
+            known = self._places[point] = orders.place
+        return known
 
     def machine_of(self, point: str) -> str | None:
         """A key that the points of one machine share; None for a point that is retired, or another gateway's."""

@@ -22,6 +22,8 @@ from brinell_edge.workers.worker import Outcome, Worker
 
 # A worker that takes longer than this hangs. The largest burst, through the slowest model, takes a few minutes.
 PATIENCE_SECONDS = 600
+# A diagnosis makes thousands of objects, and no cycles of them.
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 log = logging.getLogger(__name__)
 
 
@@ -43,6 +45,10 @@ class WorkerProcess:
         self._start()
         atexit.register(self.close)  # Python would wait for it to end by itself.
 
+    @property
+    def pid(self) -> int | None:
+        return self._process.pid
+
     def call[**Arguments](
         self, method: Callable[Concatenate[Worker, Arguments], Outcome], *args: Arguments.args, **_: Arguments.kwargs
     ) -> Outcome:
@@ -54,6 +60,7 @@ class WorkerProcess:
             self.close()
             ending = "hung" if isinstance(error, TimeoutError) else f"ended with status {self._process.exitcode}"
             self._start()
+            log.info("Started a new worker, as process %s.", self.pid)
             raise WorkerLostError(f"its process {ending}") from error
         if outcome is None:
             raise CallFailedError(f"a worker failed in {method.__name__}")
@@ -99,6 +106,7 @@ def _serve(worker: Worker, link: socket.socket) -> None:
     """Until the agent's end of the link closes, as it does when the agent is killed."""
     for number in (signal.SIGINT, signal.SIGTERM):  # The agent still needs it, to finish what it has.
         signal.signal(number, signal.SIG_IGN)
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     with suppress(OSError, EOFError, pickle.UnpicklingError), link.makefile("rwb") as pipe:
         while True:
             name, arguments = pickle.load(pipe)

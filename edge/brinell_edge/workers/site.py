@@ -58,6 +58,8 @@ class Site:
         self._seats = [_Seat(process) for process in processes]
         self._roster = Roster(len(processes), self.orders.machine_of)
         self._board = Board(spool.restore("point/", lambda point, stored: self._monitor(point, stored).summary()))
+        self.has_news = threading.Event()
+        """Something has been spooled that should not wait for the uplink's next round."""
         self._lock = threading.Lock()
         """For the board. It is never held while waiting for a seat's."""
         for point in self._board.summaries:
@@ -204,6 +206,8 @@ class Site:
                 self._spool.write(outcome.items, memories)
             self._board.post(outcome.summaries)
             self._counters["missed_bursts"] += outcome.missed_bursts
+        if outcome.is_pressing:
+            self.has_news.set()
 
     @contextmanager
     def _every_seat(self) -> Iterator[None]:

@@ -1,6 +1,6 @@
 """What runs in a worker's process: it diagnoses its machines' recordings, and steps their lives.
 
-It has no clock and writes nothing. Each call returns what is to be stored and told.
+It writes nothing: each call returns what is to be stored and told.
 """
 
 from collections.abc import Iterable
@@ -24,11 +24,12 @@ from brinell.monitor.step import step
 from brinell.recording import OverallValues
 from brinell_edge.config import Reporting
 from brinell_edge.job import Job
-from brinell_edge.spool.file import Item
+from brinell_edge.spool.file import Item, Rank
 from brinell_edge.summary import Summary
 from brinell_edge.workers.memory import Memory
 from brinell_edge.workers.monitor import Monitor
 from brinell_edge.workers.stored import read_memory
+from brinell_edge.workers.streams import Streams
 
 # Points that are between bursts, and stored whole, are kept up to this many. A baseline takes up to 300 kB.
 MOST_IDLE = 32
@@ -51,6 +52,11 @@ class Outcome:
     let_go: list[str] = field(default_factory=list)
     """Points that must be handed over again before they are used."""
 
+    @property
+    def is_pressing(self) -> bool:
+        """The readings of streams are not: with hundreds, there would be a request to the cloud for each."""
+        return any(item.rank != Rank.READING or not self.summaries[item.point].verdict for item in self.items)
+
     def add(self, monitor: Monitor) -> None:
         self.items += monitor.due
         monitor.due = []
@@ -64,7 +70,10 @@ class Worker:
         self._monitors: dict[str, Monitor] = {}
         self._idle: dict[str, None] = {}
         """In the order in which they became so."""
+        self._needed_until: dict[str, float] = {}
+        """The other points: their machines stream, or have diagnoses that are not read yet."""
         self._models: dict[str, Model] = {}
+        self._streams = Streams()
 
     def run_models(self, bundles: dict[str, bytes]) -> Outcome:
         known, self._models = {model.card.digest: model for model in self._models.values()}, {}
@@ -96,7 +105,7 @@ class Worker:
         witnesses = life.witnesses(lent_place, model, uuid4().hex, is_lesson_due=monitor.is_lesson_due(job))
         has_speed = has_own_speed(job.recording, place, lent_place)
         job = job if recording is job.recording else replace(job, recording=recording)
-        examined = _examine(point, job, witnesses)
+        examined = self._examine(point, job, witnesses)
 
         heard = Heard.of(point, examined, job.time, is_burst=job.counts_whole, has_own_speed=has_speed)
         events, diagnosis = self._step(machine, heard)
@@ -107,22 +116,46 @@ class Worker:
         else:
             outcome = Outcome(summaries={point: monitor.summary()})
         outcome.missed_bursts = missed
-        self._idle.pop(point, None)
-        if job.counts_whole and not monitor.unread:
-            self._idle[point] = None
-        return self._letting_go(outcome)
+        is_busy = not job.counts_whole or bool(monitor.unread)
+        for name in machine:
+            self._idle.pop(name, None)
+            if is_busy:
+                self._needed_until[name] = max(self._needed_until.get(name, 0), monitor.silent_at)
+            elif name not in self._needed_until:
+                self._idle[name] = None
+        return self._letting_go(outcome, max(MOST_IDLE, len(machine)))
 
     def tick(self, now: float) -> Outcome:
         """Points that have fallen silent give their last reading."""
-        silent = [point for point, own in self._monitors.items() if point not in self._idle and own.is_silent(now)]
-        self._idle |= dict.fromkeys(silent)
-        return self._letting_go(self._reading(silent))
+        self._streams.forget_the_silent(now)
+        silent = [point for point in self._needed_until if self._monitors[point].silent_at <= now]
+        for point in silent:
+            if self._needed_until[point] <= now:
+                del self._needed_until[point]
+                self._idle[point] = None
+        return self._letting_go(self._reading(silent), MOST_IDLE)
 
     def put_away(self, points: list[str]) -> Outcome:
         outcome = self._reading(points)
         for point in points:
             self._forget(point, outcome)
         return outcome
+
+    def _examine(self, point: str, job: Job, witnesses: Witnesses) -> Examination:
+        recording = job.recording
+        try:
+            if isinstance(recording, OverallValues):
+                examined = examine_overall(recording, witnesses)
+            elif job.flaw:
+                examined = _spoilt(job, witnesses, job.flaw)
+            elif job.is_burst:
+                examined = examine(recording, witnesses)
+            else:
+                examined = self._streams.examine(self._monitors[point], job, recording, witnesses)
+        except InputError as error:  # A tachometer channel that the sensor does not send, say.
+            examined = _spoilt(job, witnesses, f"The recording does not fit the point's settings: {error}.")
+        examined.diagnosis.point = point
+        return examined
 
     def _step(self, machine: list[str], heard: Heard) -> tuple[list[Event], Diagnosis]:
         lives, events, diagnosis = step({name: self._monitors[name].memory.life for name in machine}, heard)
@@ -144,13 +177,14 @@ class Worker:
             outcome.add(self._monitors[point])
         return outcome
 
-    def _letting_go(self, outcome: Outcome) -> Outcome:
-        while len(self._idle) > MOST_IDLE:
+    def _letting_go(self, outcome: Outcome, most_idle: int) -> Outcome:
+        while len(self._idle) > most_idle:
             self._forget(next(iter(self._idle)), outcome)
         return outcome
 
     def _forget(self, point: str, outcome: Outcome) -> None:
         self._idle.pop(point, None)
+        self._needed_until.pop(point, None)
         del self._monitors[point]
         outcome.let_go.append(point)
 
@@ -158,18 +192,6 @@ class Worker:
 def _warmed_up(model: Model) -> Model:
     model.warm_up()
     return model
-
-
-def _examine(point: str, job: Job, witnesses: Witnesses) -> Examination:
-    try:
-        if isinstance(job.recording, OverallValues):
-            examined = examine_overall(job.recording, witnesses)
-        else:
-            examined = _spoilt(job, witnesses, job.flaw) if job.flaw else examine(job.recording, witnesses)
-    except InputError as error:  # A tachometer channel that the sensor does not send, say.
-        examined = _spoilt(job, witnesses, f"The recording does not fit the point's settings: {error}.")
-    examined.diagnosis.point = point
-    return examined
 
 
 def _spoilt(job: Job, witnesses: Witnesses, flaw: str) -> Examination:

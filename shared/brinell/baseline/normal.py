@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from pydantic import BaseModel
@@ -60,6 +60,18 @@ class Comparison:
     references: dict[int, float] = field(default_factory=dict)
     """By the sensor's channel: the RMS from which a rise counts, likewise in m/s^2."""
     knows_impacts: bool = False
+
+
+class _Limits(NamedTuple):
+    """Each array is ``(channels, levels)``, in dB."""
+
+    centre: np.ndarray
+    early: np.ndarray
+    ceiling: np.ndarray
+    floor: np.ndarray
+    large: np.ndarray
+    usual_rms: float
+    references: dict[int, float]
 
 
 class Setup(BaseModel):
@@ -122,27 +134,24 @@ class Normal(Setup):
         if not rows:
             return None
         levels = np.array([seen.levels[row] for row in rows])
-        centre, deviation, bottom, top = np.array([self._bands[row] for row in rows]).swapaxes(0, 1)
-        margin = np.minimum(DEVIATIONS * deviation, WIDEST_MARGIN)
-        risen = levels > top + np.maximum(margin, EARLY_RISE)
-        ceiling, floor = top + np.maximum(margin, RISE), bottom - FALL
-        large = np.maximum(centre, top - HEADROOM) + (LARGE_RISE if self.sample_rate else LARGE_OVERALL_RISE)
-        if self.sample_rate and not self._is_at_one_speed(seen.rpm):  # A tone may have moved into the next band.
-            ceiling, floor, large = _with_neighbours(ceiling), -_with_neighbours(-floor), _with_neighbours(large)
+        is_spread = bool(self.sample_rate) and not self._is_at_one_speed(seen.rpm)
+        if (key := (*rows, is_spread)) not in self._limits:
+            self._limits[key] = self._limits_of(rows, is_spread=is_spread)
+        centre, early, ceiling, floor, large, usual_rms, references = self._limits[key]
         excess = np.maximum(levels - ceiling, floor - levels)
-        beyond = np.c_[(levels - large)[:, :-1], np.zeros(len(rows))]  # The kurtosis is no level.
+        beyond = levels - large
+        beyond[:, -1] = 0  # The kurtosis is no level.
         furthest = next((out for out in (beyond, levels - ceiling, excess) if out.max() > 0), np.abs(levels - centre))
-        channel, band = np.unravel_index(furthest.argmax(), furthest.shape)
-        totals = {row: self._totals[row] for row in rows}
+        channel, band = divmod(int(furthest.argmax()), furthest.shape[1])
         return Comparison(
-            change=float((levels - centre)[channel, band]),
-            where=self._where(int(band), channels[rows[channel]]),
+            change=float(levels[channel, band] - centre[channel, band]),
+            where=self._where(band, channels[rows[channel]]),
             departed=bool(excess.max() > 0),
-            risen=bool(risen.any()),
+            risen=bool((levels > early).any()),
             grown=[name for name, share in seen.shares.items() if share > self._share_limits.get(name, math.inf)],
-            usual_rms=_from_decibels(max(total.centre for total in totals.values())),
+            usual_rms=usual_rms,
             is_large=bool(beyond.max() > 0),
-            references={row: _from_decibels(max(own.centre, own.top - HEADROOM)) for row, own in totals.items()},
+            references=references,
             knows_impacts=self._knows_impacts,
         )
 
@@ -158,8 +167,31 @@ class Normal(Setup):
         return f"{what} on channel {channel}"
 
     def _is_at_one_speed(self, rpm: float | None) -> bool:
-        speeds = [rpm or 0, *(seen.rpm or 0 for seen in self.observations)]
+        speeds = [rpm or 0, *self._speeds]
         return 0 < max(speeds) <= (1 + _SAME_SPEED) * min(speeds)
+
+    def _limits_of(self, rows: list[int], *, is_spread: bool) -> _Limits:
+        """With ``is_spread``, a tone may have moved into the next band."""
+        centre, deviation, bottom, top = np.array([self._bands[row] for row in rows]).swapaxes(0, 1)
+        margin = np.minimum(DEVIATIONS * deviation, WIDEST_MARGIN)
+        ceiling, floor = top + np.maximum(margin, RISE), bottom - FALL
+        large = np.maximum(centre, top - HEADROOM) + (LARGE_RISE if self.sample_rate else LARGE_OVERALL_RISE)
+        if is_spread:
+            ceiling, floor, large = _with_neighbours(ceiling), -_with_neighbours(-floor), _with_neighbours(large)
+        totals = {row: self._totals[row] for row in rows}
+        usual_rms = _from_decibels(max(total.centre for total in totals.values()))
+        references = {row: _from_decibels(max(own.centre, own.top - HEADROOM)) for row, own in totals.items()}
+        return _Limits(centre, top + np.maximum(margin, EARLY_RISE), ceiling, floor, large, usual_rms, references)
+
+    @cached_property
+    def _limits(self) -> dict[tuple[int, ...], _Limits]:
+        """Those that have been worked out so far. A stream asks for the same ones every second."""
+        return {}
+
+    @cached_property
+    def _speeds(self) -> tuple[float, float]:
+        speeds = [seen.rpm or 0 for seen in self.observations]
+        return min(speeds), max(speeds)
 
     @cached_property
     def _bands(self) -> dict[int, np.ndarray]:

@@ -40,12 +40,15 @@ class Observation(BaseModel):
         return shares
 
 
-def band_levels(signal: Signal) -> list[list[float] | None]:
-    """As `Observation.levels` has them."""
-    bands = np.diff(signal.share_below(EDGES), axis=1)
-    power = (bands + 1e-12) * (signal.moments.rms[:, None] * signal.unit_scale) ** 2
-    decibels = (10 * np.log10(np.c_[power, signal.moments.kurtosis])).round(2).tolist()
-    by_row = dict(zip(signal.rows, decibels, strict=True))
+def band_decibels(signal: Signal) -> np.ndarray:
+    """``(channels, bands + 1)``: each band's power, then the kurtosis."""
+    power = (signal.shares_between(EDGES) + 1e-12) * (signal.moments.rms[:, None] * signal.unit_scale) ** 2
+    return 10 * np.log10(np.concatenate([power, signal.moments.kurtosis[:, None]], axis=1))
+
+
+def band_levels(signal: Signal, decibels: np.ndarray) -> list[list[float] | None]:
+    """Its `band_decibels`, as `Observation.levels` has them."""
+    by_row = dict(zip(signal.rows, decibels.round(2).tolist(), strict=True))
     return [by_row.get(row) for row in range(signal.width)]
 
 

@@ -58,10 +58,14 @@ class Baseline(BaseModel):
         began = [other.observations[0].time or 0 for other in self.ranges if other.ready]
         return not began or (time or 0) - min(began) < SETTLING
 
+    def wants(self, normal: Normal, time: float | None) -> bool:
+        """Whether that range would learn from a recording of that time."""
+        is_full = not normal.observations and len(self.ranges) >= MAX_RANGES
+        return not self.frozen and not is_full and normal.wants(time)
+
     def lesson(self, normal: Normal, seen: Observation) -> Normal | None:
         """What `after` takes, or None if that range has no use for it."""
-        is_full = not normal.observations and len(self.ranges) >= MAX_RANGES
-        return None if self.frozen or is_full or not normal.wants(seen.time) else normal.holding([seen])
+        return normal.holding([seen]) if self.wants(normal, seen.time) else None
 
     def after(self, lessons: list[Normal]) -> Baseline:
         """As it is once it has learned them. This one is not changed."""

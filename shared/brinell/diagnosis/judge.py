@@ -1,19 +1,18 @@
 """The diagnosis of one stretch of a recording: screen, measure, detect, decide and explain."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from brinell.baseline.normal import Normal, Setup
 from brinell.baseline.observation import Observation, band_levels, in_decibels
 from brinell.detectors import DETECTORS
-from brinell.detectors.bearing.detect import BEARING
-from brinell.detectors.detector import Detection, join
 from brinell.diagnosis.concerns import change, overall_concerns
 from brinell.diagnosis.decide import Decision, Evidence, decide, left_open
 from brinell.diagnosis.explain import explain, on_change
 from brinell.diagnosis.held import Held, hold, setup_of, strengths_of
 from brinell.diagnosis.levels import rated
+from brinell.diagnosis.look import Look, Outline, look_at, look_at_clipped, with_fresh_tones
 from brinell.diagnosis.rest import find_rest
-from brinell.diagnosis.rivalry import reconciled
 from brinell.diagnosis.schema import Diagnosis, Indicators, ModelName, State, WindowLabel, faults_among
 from brinell.diagnosis.severity import indicators, rate_severity, unrated
 from brinell.diagnosis.witnesses import Witnesses, unheard
@@ -23,7 +22,6 @@ from brinell.machine.bearing import known_figures
 from brinell.machine.place import Place
 from brinell.measure import quality
 from brinell.measure.average import Average
-from brinell.measure.measurements import Measurements, measure
 from brinell.measure.persistence import is_knocked, lasting_share
 from brinell.measure.screening import Screening, bridge_gaps, screen
 from brinell.measure.signal import MIN_SAMPLES, Signal
@@ -44,27 +42,30 @@ class Judged:
     """The point's with this recording in it; None if it stays as it was."""
     shows_trouble: bool = False
     """Then no other stretch of the recording is learned either."""
+    look: Look | None = None
 
 
 @dataclass(frozen=True)
 class _Case:
     """A stretch whose machine runs."""
 
-    measured: Measurements
+    signal: Signal
     screening: Screening
     witnesses: Witnesses
     is_speed_reported: bool
 
     @property
     def is_sound(self) -> bool:
-        """If not, it was measured on clipped channels, for the sake of a model that knows clipping."""
-        return self.measured.signal is self.screening.sound
+        """If not, its channels are clipped, and it is judged for the sake of a model that knows clipping."""
+        return self.signal is self.screening.sound
 
-    @property
-    def setup(self) -> Setup:
+    @cached_property
+    def outline(self) -> Outline:
+        return Outline.of(self.signal)
+
+    def setup(self, look: Look) -> Setup:
         """The reported speed picks the baseline's range where there is one: it does not jitter as an estimate does."""
-        signal = self.measured.signal
-        return setup_of(signal, signal.recording.rpm or self.measured.rpm, is_speed_reported=self.is_speed_reported)
+        return setup_of(self.signal, self.signal.recording.rpm or look.rpm, is_speed_reported=self.is_speed_reported)
 
 
 def judge(recording: Recording, witnesses: Witnesses) -> Judged:
@@ -110,34 +111,49 @@ def _screened(recording: Recording, witnesses: Witnesses, flaws: list[str], is_r
         return Judged(unjudged(rest.state, [rest.reason], indicators(usable, place)))
     # Something moves. If only channels with a defect show it, the others cannot vouch for the machine.
     if sound and not (screening.defects and quality.find_standstill(sound)):
-        case = _Case(measure(sound, place, witnesses.average), screening, witnesses, is_reported)
+        case = _Case(sound, screening, witnesses, is_reported)
         return _running(case, flaws + _set_aside(screening, sound))
     if model and _takes_whole(model, screening):
-        case = _Case(measure(screening.whole, place), screening, witnesses, is_reported)
+        case = _Case(screening.whole, screening, witnesses, is_reported)
         return _running(case, flaws + screening.complaints)
     unclassed = Place(nameplate=place.nameplate.model_copy(update={"machine_class": None}))
     return Judged(unjudged("bad_signal", screening.complaints, indicators(usable, unclassed) if usable else []))
 
 
+def _look(case: _Case) -> Look:
+    """The stream's last one, if that still holds. A baseline learns only from a fresh one."""
+    signal, witnesses, is_reported = case.signal, case.witnesses, case.is_speed_reported
+    place, baseline, earlier = witnesses.place, witnesses.baseline, witnesses.earlier
+    if not case.is_sound:
+        return look_at_clipped(signal, place)
+    carried = earlier.look and earlier.look.carried_to(case.outline, signal.recording.seconds)
+    if not carried or _is_lesson_wanted(case, carried):
+        return look_at(signal, place, baseline, witnesses.average, is_speed_reported=is_reported)
+    if earlier.are_tones_due:
+        return with_fresh_tones(carried, signal, place, baseline, is_speed_reported=is_reported)
+    return carried
+
+
+def _is_lesson_wanted(case: _Case, look: Look) -> bool:
+    if not case.witnesses.is_learning or not (baseline := case.witnesses.baseline):
+        return False
+    time = case.signal.recording.time
+    return baseline.wants(baseline.normal_for(case.setup(look)), time.timestamp() if time else None)
+
+
 def _running(case: _Case, flaws: list[str]) -> Judged:
-    measured, screening, witnesses = case.measured, case.screening, case.witnesses
-    if case.is_sound and witnesses.baseline:
-        measured = replace(measured, usual=witnesses.baseline.usual_levels(case.setup, measured.signal.rows))
-        case = replace(case, measured=measured)
-    place, signal, recording = witnesses.place, measured.signal, measured.signal.recording
-    levels, on_severity = rate_severity(measured, screening, place)
-    shaft_hz = measured.sources.own.hz if measured.sources else 0
-    detection = reconciled(join(detector.detect(measured, place) for detector in DETECTORS), shaft_hz)
-    if not case.is_sound and BEARING.has_checked(detection.unchecked):
-        detection.unchecked.append(BEARING.could_not_check("A clipped signal cannot rule out a bearing fault."))
-    opinion, model_unheard = _ask_model(witnesses, screening, measured.rpm)
-    held, seen = _hold_against_baseline(case, detection)
+    signal, screening, witnesses, own_look = case.signal, case.screening, case.witnesses, _look(case)
+    look = own_look.with_study(witnesses.earlier.study)
+    place, recording, detection = witnesses.place, signal.recording, look.detection
+    levels, on_severity = rate_severity(signal, None if look.is_untrackable else look.rpm, screening, place)
+    opinion, model_unheard = _ask_model(witnesses, screening, look.rpm)
+    held, seen = _hold_against_baseline(case, look)
 
     comparison, is_vouched_for = (held.comparison, held.is_vouched_for) if held else (None, False)
-    evidence = Evidence(place, detection, measured.kurtosis, comparison, opinion, is_vouched_for)
+    evidence = Evidence(place, detection, float(signal.moments.kurtosis.max()), comparison, opinion, is_vouched_for)
     decision = decide(evidence)
     overall = overall_concerns(levels, recording.unit, place, recording.temperature, witnesses.usual_temperature)
-    concerns = [*_change(measured, evidence, decision, held), *overall]
+    concerns = [*_change(signal, evidence, decision, held), *overall]
     findings = rated(decision.findings, concerns, held, place)
     faults = faults_among(findings)
 
@@ -156,7 +172,8 @@ def _running(case: _Case, flaws: list[str]) -> Judged:
     ]
     found = Diagnosis(
         state=decision.state,
-        rpm=measured.rpm,
+        rpm=look.rpm,
+        evidence_age=round(look.age, 3) or None,
         fault=faults[0] if faults else None,
         faults=faults,
         findings=findings,
@@ -172,14 +189,13 @@ def _running(case: _Case, flaws: list[str]) -> Judged:
     )
     if opinion and opinion.could_name(faults):
         found.label, found.confidence = opinion.label, opinion.confidence
-    average = Average() if measured.before and detection.is_average_outdated else measured.average
-    return Judged(found, flaws, lesson, average, shows_trouble=not is_learnable)
+    return Judged(found, flaws, lesson, look.average, shows_trouble=not is_learnable, look=own_look)
 
 
-def _change(measured: Measurements, evidence: Evidence, decision: Decision, held: Held | None) -> list[Concern]:
+def _change(signal: Signal, evidence: Evidence, decision: Decision, held: Held | None) -> list[Concern]:
     if not (reason := on_change(decision, evidence)):
         return []
-    signal, risen = measured.signal, held and held.most_risen()
+    risen = held and held.most_risen()
     lasting = float(lasting_share(signal)[signal.rows.index(risen[2])]) if risen else 1
     concern = change(held, evidence.place, reason, has_new_impacts=decision.has_new_impacts, lasting_share=lasting)
     is_lone = not decision.findings and not decision.unexplained and concern.weight == 1
@@ -215,19 +231,19 @@ def _ask_model(witnesses: Witnesses, screening: Screening, rpm: float | None) ->
         return None, [unheard(model, error)]
 
 
-def _hold_against_baseline(case: _Case, detection: Detection) -> tuple[Held | None, Observation | None]:
+def _hold_against_baseline(case: _Case, look: Look) -> tuple[Held | None, Observation | None]:
     if not case.is_sound or not (baseline := case.witnesses.baseline):
         return None, None
-    measured, signal, recording = case.measured, case.measured.signal, case.measured.signal.recording
+    signal, recording, detection = case.signal, case.signal.recording, look.detection
     seen = Observation(
-        levels=band_levels(signal),
+        levels=band_levels(signal, case.outline.decibels),
         shares={name: round(share, 4) for name, share in detection.shares.items()},
         tones=in_decibels(detection.levels),
         recording=case.witnesses.recording_id,
         time=recording.time.timestamp() if recording.time else None,
-        rpm=round(measured.rpm, 1) if measured.rpm and measured.envelope.is_measured else None,
+        rpm=round(look.rpm, 1) if look.rpm and look.envelope.is_measured else None,
     )
-    return hold(baseline, case.setup, seen, case.screening.whole.recording.channels, strengths_of(signal)), seen
+    return hold(baseline, case.setup(look), seen, case.screening.whole.recording.channels, strengths_of(signal)), seen
 
 
 def _set_aside(screening: Screening, sound: Signal) -> list[str]:

@@ -93,6 +93,8 @@ class Diagnosis(_Finite):
     seconds: float = 0
     stretch: tuple[float, float] | None = None
     """Of a long recording: the seconds from and to which the verdict's evidence lies."""
+    evidence_age: float | None = None
+    """In a stream in which nothing has moved: the detectors' lines and scores are up to so many seconds old."""
     impact_hz: float | None = None
     """The rate of strong periodic impacts that no part accounts for."""
     baseline: BaselineStatus | None = None

@@ -4,18 +4,19 @@ from brinell.diagnosis.schema import Indicators
 from brinell.findings import Unchecked
 from brinell.machine.place import Place
 from brinell.machine.zones import MachineClass, Zone, zone
-from brinell.measure.measurements import Measurements
 from brinell.measure.screening import Screening
 from brinell.measure.signal import Signal
-from brinell.measure.velocity import overall_velocity, partial_band
+from brinell.measure.velocity import order_velocity, overall_velocity, partial_band
 
 _GOOD_ZONES = ("A", "B")
 
 
-def rate_severity(measured: Measurements, screening: Screening, place: Place) -> tuple[list[Indicators], str | None]:
-    """The levels of a running machine, and a sentence on what they cannot show."""
-    signal, clipped = measured.signal, screening.clipped
-    levels = indicators(signal, place, measured.orders, is_lower_bound=clipped is not None)
+def rate_severity(
+    signal: Signal, rpm: float | None, screening: Screening, place: Place
+) -> tuple[list[Indicators], str | None]:
+    """The levels of a running machine, and a sentence on what they cannot show. ``rpm`` is a speed that held."""
+    clipped = screening.clipped
+    levels = indicators(signal, place, order_velocity(signal, rpm), is_lower_bound=clipped is not None)
     if clipped and signal is screening.sound:  # The axis that clips may well be the one that shakes most.
         levels += [level for level in indicators(clipped, place, is_lower_bound=True) if level.iso_zone]
     if not signal.recording.unit:

@@ -7,6 +7,7 @@ from itertools import pairwise
 from brinell.baseline.normal import Normal
 from brinell.baseline.ranges import Baseline
 from brinell.diagnosis.judge import Judged, judge
+from brinell.diagnosis.look import Look
 from brinell.diagnosis.schema import WORST_FIRST, Diagnosis, faults_among
 from brinell.diagnosis.witnesses import Witnesses, fit
 from brinell.files.read import Source
@@ -35,6 +36,8 @@ class Examination:
     """For `Baseline.after`."""
     average: Average | None = None
     """For the next `Witnesses`; None if the point's stays as it was."""
+    look: Look | None = None
+    """Likewise, if this is a span of a stream."""
 
 
 def diagnose(
@@ -75,7 +78,8 @@ def examine(opened: Recording | Source, witnesses: Witnesses) -> Examination:
     found.reasons += [*(unchecked.why for unchecked in left_out), *opened.remarks]
     # The quiet stretches of a fault are no normal.
     is_sound = not any(stretch.shows_trouble for _, stretch in stretches)
-    return Examination(found, witnesses.place, [s.lesson for _, s in stretches if s.lesson and is_sound], average)
+    lessons = [stretch.lesson for _, stretch in stretches if stretch.lesson and is_sound]
+    return Examination(found, witnesses.place, lessons, average, judged.look if len(stretches) == 1 else None)
 
 
 def _runs_worth_judging(source: Source) -> list[tuple[int, int]]:

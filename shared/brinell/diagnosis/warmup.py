@@ -19,7 +19,8 @@ def warm_up(*, every_method: bool = False) -> None:
     impacts = noise * (1 + np.cos(2 * np.pi * 107 * time)) ** 8
     signal = impacts + 99 * np.sin(2 * np.pi * 30 * time)
     diagnose(Recording(signal, _RATE, unit="g"), Nameplate(rpm=1800, bearing="6205"))
-    diagnose(Recording(noise, _RATE, unit="g"), Nameplate(rpm=1800))  # Only this takes the plain view.
+    # This takes the plain view, and in the precision of a stream.
+    diagnose(Recording(noise.astype(np.float32), _RATE, unit="g"), Nameplate(rpm=1800))
     if not every_method:
         return
     outline(signal)

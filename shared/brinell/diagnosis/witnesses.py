@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from brinell.baseline.ranges import Baseline
+from brinell.diagnosis.look import Earlier
 from brinell.errors import InputError, MisfitError
 from brinell.files.contents import find_channel
 from brinell.findings import Unchecked
@@ -27,6 +28,7 @@ class Witnesses:
     usual_temperature: float | None = None
     must_fit: frozenset[Fitting] = frozenset({"tachometer"})
     """A recording that does not fit one of these is an error. The others are then left out, with a reason."""
+    earlier: Earlier = field(default_factory=Earlier)
 
 
 def fit(witnesses: Witnesses, channels: tuple[str, ...], sample_rate: float) -> tuple[Witnesses, list[Unchecked]]:

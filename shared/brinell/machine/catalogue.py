@@ -3,7 +3,7 @@
 import csv
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Literal
 
@@ -36,6 +36,7 @@ _own: dict[str, list[Entry]] = {}
 _own_by_maker: dict[Name, list[Entry]] = {}
 
 
+@lru_cache(maxsize=4096)
 def look_up(text: str) -> list[Entry]:
     """The named maker's entry if there is one, or else every maker's. A user's own come before the built-in."""
     exact, name = as_written(text), basic(text)
@@ -54,6 +55,7 @@ def own_entries() -> list[Entry]:
 
 def use_own(own: list[Entry]) -> None:
     """For this process, in place of any own entries before."""
+    look_up.cache_clear()
     _own.clear()
     _own.update(_by_designation(own))
     _own_by_maker.clear()

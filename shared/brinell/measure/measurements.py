@@ -20,7 +20,7 @@ from brinell.measure.sources import Sources
 from brinell.measure.tones import Tones
 from brinell.measure.turning import loud_belts, shaft_frequency
 from brinell.measure.usual import UsualLevels
-from brinell.measure.velocity import band_velocity, order_velocity
+from brinell.measure.velocity import band_velocity
 
 # A speed that swings by less than this share of its mean is steady; by more than the second, it cannot be tracked.
 STEADY, UNTRACKABLE = 0.004, 0.8
@@ -80,11 +80,6 @@ class Measurements:
         return max(decay(samples, low, high, period), decay(samples, 0, USABLE / 2, period))
 
     @cached_property
-    def orders(self) -> list[list[float]] | None:
-        """For each channel, the velocity in mm/s RMS at the first shaft orders."""
-        return None if self.is_untrackable else order_velocity(self.signal, self.rpm)
-
-    @cached_property
     def velocity(self) -> float:
         """Overall, of the strongest channel, as `Tone` has it."""
         return max(band_velocity(self.signal))
@@ -121,8 +116,11 @@ class Measurements:
         return (below[1] - below[0]) * (widths < 1.01 * widths.min(initial=1))
 
 
-def measure(signal: Signal, place: Place, before: Average | None = None) -> Measurements:
-    """``signal`` has its reported speed settled already. ``before`` is the point's average, if it keeps one."""
+def measure(signal: Signal, place: Place, before: Average | None = None, known: Envelope | None = None) -> Measurements:
+    """``signal`` has its reported speed settled already. ``before`` is the point's average, if it keeps one.
+
+    A ``known`` envelope is taken in place of the signal's own, where only the speed is wanted of it.
+    """
     recording, samples = signal.recording, signal.standard
     rate, rpm, rpm_range = recording.sample_rate, recording.rpm, place.nameplate.rpm_range
     swing = np.ptp(recording.speed) / rpm if recording.speed is not None and rpm else 0
@@ -137,4 +135,4 @@ def measure(signal: Signal, place: Place, before: Average | None = None) -> Meas
     survey = Survey(samples, rate, rpm, orders, is_open=bool(place.without_figures))
     # A knock raises the envelope's floor so far that every line in an average would look deep for long after.
     can_join = before is not None and survey.turns >= SHORTEST_TURNS and not is_knocked(signal)
-    return Measurements(signal, survey.whitened(), survey, place, before=before if can_join else None)
+    return Measurements(signal, known or survey.whitened(), survey, place, before=before if can_join else None)

@@ -5,6 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
+from brinell.dsp.statistics import variance_of_means
 from brinell.measure.shaft import NAMEPLATE_ERROR
 from brinell.measure.signal import Signal
 from brinell.measure.velocity import SHAFT_ORDERS, band_velocity
@@ -134,10 +135,9 @@ def _drift(signal: Signal) -> np.ndarray:
     recording = signal.recording
     # Means over two turns, or a tenth of a second, keep only that.
     block = max(2, int(recording.sample_rate * max(0.1, 120 / recording.rpm if recording.rpm else 0)))
-    blocks = len(recording) // block
-    if blocks < 4:
+    if len(recording) // block < 4:
         return np.zeros(len(recording.channels))
-    return signal.standard[:, : blocks * block].reshape(-1, blocks, block).mean(axis=2).var(axis=1)
+    return variance_of_means(signal.standard, block)
 
 
 def _is_white(power: np.ndarray) -> bool:

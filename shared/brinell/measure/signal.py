@@ -1,13 +1,14 @@
 """A recording with its moments and its spectrum."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from scipy import fft
 
+from brinell.dsp.checks import as_floats
 from brinell.dsp.spectra import power_spectrum
-from brinell.dsp.statistics import Moments, moments
+from brinell.dsp.statistics import Moments, moments, standardised
 from brinell.recording import Recording
 from brinell.units import SCALES
 
@@ -49,7 +50,8 @@ class Signal:
 
     @cached_property
     def samples(self) -> np.ndarray:
-        return np.require(self.recording.samples, np.float64, ["C", "A", "W"])
+        """In single precision if they came so, as a stream's do."""
+        return as_floats(self.recording.samples)
 
     @cached_property
     def moments(self) -> Moments:
@@ -58,8 +60,7 @@ class Signal:
     @cached_property
     def standard(self) -> np.ndarray:
         """Each channel with mean 0 and RMS 1, in single precision."""
-        standard = np.empty(self.samples.shape, np.float32)
-        return np.multiply(self.samples - self.moments.mean[:, None], 1 / self.moments.rms[:, None], out=standard)
+        return standardised(self.samples, self.moments.mean, self.moments.rms)
 
     @cached_property
     def spectrum(self) -> tuple[np.ndarray, np.ndarray]:
@@ -67,7 +68,7 @@ class Signal:
         rate = self.recording.sample_rate
         seconds = _SLOW_SECONDS if self.recording.rpm and self.recording.rpm < SLOW_RPM else 1
         length = fft.prev_fast_len(min(len(self.recording), max(MIN_SAMPLES, int(seconds * rate))), real=True)
-        return fft.rfftfreq(length, 1 / rate), power_spectrum(self.standard, length)
+        return _frequencies(length, rate), power_spectrum(self.standard, length)
 
     @property
     def unit_scale(self) -> float:
@@ -76,9 +77,20 @@ class Signal:
 
     def share_below(self, frequencies: np.ndarray, channels: np.ndarray | slice = slice(None)) -> np.ndarray:
         """The share of the channels' variance up to each of ``frequencies``, in cycles per sample."""
-        bins_per_cycle = self.recording.sample_rate / self.spectrum[0][1]
-        return self._cumulative[channels, (frequencies * bins_per_cycle).astype(int)]
+        return self._cumulative[channels, self._bins(frequencies)]
+
+    def shares_between(self, edges: np.ndarray) -> np.ndarray:
+        """``(channels, bands)``: the same from each edge to the next. They must lie a bin apart, and below the last."""
+        return np.add.reduceat(self.spectrum[1], self._bins(edges) + 1, axis=1)[:, :-1].astype(np.float64)
+
+    def _bins(self, frequencies: np.ndarray) -> np.ndarray:
+        return (frequencies * (self.recording.sample_rate / self.spectrum[0][1])).astype(int)
 
     @cached_property
     def _cumulative(self) -> np.ndarray:
         return np.cumsum(self.spectrum[1], axis=1, dtype=np.float64)
+
+
+@lru_cache(maxsize=64)
+def _frequencies(length: int, sample_rate: float) -> np.ndarray:
+    return fft.rfftfreq(length, 1 / sample_rate)

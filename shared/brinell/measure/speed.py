@@ -32,6 +32,8 @@ def with_speed(recording: Recording, place: Place) -> Recording:
         speed = np.abs(recording.speed)
         if speed.max() <= MAX_RPM:
             return replace(recording, rpm=float(speed.mean()), speed=speed)
+    if recording.rpm is not None and recording.speed is None:
+        return recording
     return replace(recording, rpm=place.rpm if recording.rpm is None else recording.rpm, speed=None)
 
 

@@ -2,6 +2,7 @@
 
 import math
 import struct
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
@@ -101,12 +102,20 @@ def to_samples(channels: Any) -> np.ndarray:
     if len({len(channel) for channel in channels}) > 1:
         raise InputError(f"the axes differ in length: {', '.join(str(len(channel)) for channel in channels)} samples")
     try:
-        samples = np.array(channels, np.float64)
+        samples = np.array([_numbers(channel) for channel in channels], np.float64)
     except (ValueError, TypeError, OverflowError) as error:
         raise InputError(f"the samples must be numbers: {str(error)[:80]}") from error
     if not samples.size:
         raise InputError("the message holds no samples")
     return samples
+
+
+def _numbers(channel: list[Any] | np.ndarray) -> list[Any] | np.ndarray:
+    """NumPy takes three times as long over a list. It is left those that hold anything but numbers."""
+    if isinstance(channel, list):
+        with suppress(struct.error):
+            return np.frombuffer(struct.pack(f"{len(channel)}d", *channel))
+    return channel
 
 
 def to_time(stamp: float | datetime | None) -> datetime | None:

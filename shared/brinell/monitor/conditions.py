@@ -48,6 +48,13 @@ class Condition(BaseModel):
     def about(cls, topic: Topic) -> Condition:
         return CHANGE if topic == "change" else cls(kind="severity", component=topic if topic in _VALUES else None)
 
+    def __eq__(self, other: object) -> bool:
+        """Pydantic's own takes five times as long, and each step makes dozens."""
+        return isinstance(other, Condition) and vars(self) == vars(other)
+
+    def __hash__(self) -> int:
+        return hash((self.kind, self.component, self.fault))
+
     @property
     def key(self) -> str:
         return f"{self.kind}/{self.component or ''}/{self.fault or ''}"

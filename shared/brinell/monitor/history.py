@@ -157,7 +157,8 @@ def _followed[Kind: Trouble](trouble: Kind, condition: Condition, tracks: dict[s
     scale = scale_of(trouble.unit)
     key, track = _track_of(condition, trouble.unit, tracks, moment)
     size, limit = trouble.size and trouble.size * scale, trouble.limit and trouble.limit * scale
-    track = tracks[key] = track.seeing(moment.time, size, limit)
+    is_repeated = isinstance(trouble, Finding) and moment.diagnosis.evidence_age  # It would pass for a lack of scatter.
+    track = tracks[key] = track.seeing(moment.time, None if is_repeated else size, limit)
     growth, act = track.growth() if size else None, None
     if growth and growth.until and trouble.level != "act":
         earliest, latest = (_date(max(track.steps[-1].time + seconds, moment.time)) for seconds in growth.until)
