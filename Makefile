@@ -18,7 +18,10 @@ install: .venv/installed
 	$(BIN)/brinell compile
 	touch $@
 
-test: install lint
+tests/peers/node_modules/.package-lock.json: tests/peers/package-lock.json
+	cd tests/peers && npm ci --silent --ignore-scripts --no-audit --no-fund
+
+test: install lint tests/peers/node_modules/.package-lock.json
 	sh tests/install-servers.sh
 	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
 

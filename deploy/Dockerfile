@@ -11,7 +11,9 @@ COPY cloud /src/cloud
 WORKDIR /data
 
 FROM base AS edge
-RUN pip install /src
+# With --build-arg EXTRAS=opcua it can follow OPC UA servers.
+ARG EXTRAS=
+RUN pip install "/src${EXTRAS:+[$EXTRAS]}"
 USER 10001
 CMD ["brinell", "edge", "run", "--config", "/deploy/edge/edge.toml"]
 

@@ -15,7 +15,7 @@ from servers import program, serving
 WRAPPERS = {
     "sh": "{}",
     "python": "python - <<'EOF'\n{}EOF\n",
-    "toml": "cat >edge.toml <<'EOF'\n{}EOF\nbrinell edge check\n",
+    "toml": "cat >edge.toml <<'EOF'\n{}EOF\nbrinell edge check --seconds 0\n",
 }
 
 

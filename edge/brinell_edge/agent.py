@@ -24,9 +24,11 @@ from brinell_edge.backlog import Backlog
 from brinell_edge.complaints import Complaints
 from brinell_edge.config import MAX_WORKERS, Config
 from brinell_edge.health import serve_health
+from brinell_edge.scada.node import EdgeNode
 from brinell_edge.sources.broker import Subscription, new_client
 from brinell_edge.sources.hearing import Deafness, Drops
 from brinell_edge.sources.intake import Intake
+from brinell_edge.sources.opcua.servers import stop_all, subscribers
 from brinell_edge.spool.file import Rank
 from brinell_edge.spool.spool import Spool
 from brinell_edge.uplink.follower import Follower
@@ -40,12 +42,14 @@ from brinell_edge.workers.worker import Worker
 HEARTBEAT_SECONDS = 5.0
 COUNTERS = (
     *("messages", "diagnoses", "gaps", "restarts", "duplicates", "late", "stale", "incomplete", "rejected", "errors"),
-    *("missed_bursts", "broker_dropped", "shed_messages", "shed_recordings", "worker_restarts"),
+    *("missed_bursts", "broker_dropped", "shed_messages", "shed_recordings", "worker_restarts", "sparkplug_gaps"),
     *(f"evicted_{rank.name.casefold()}s" for rank in Rank),
 )
 _LOSSES = ("evicted", "shed", "gaps", "missed", "broker_dropped")
 # What was written together goes together, and a backlog of waveforms leaves the processor to the diagnoses.
 _ROUND_PAUSE = 0.2
+# For this many seconds after the start, it is no problem that the plant's nodes and servers have not answered yet.
+_SETTLING_SECONDS = 3
 log = logging.getLogger(__name__)
 
 
@@ -67,7 +71,12 @@ class Agent:
         self._site.tick(time.time())
         self._backlog = Backlog(self._counters, config.limits.spans_mb * 2**20, self._site.worker_of)
         self._intake = Intake(config, self._backlog, self._counters, self._complaints, self._span_of, self._site.points)
-        self._deafness = Deafness(self._intake.filters)
+        self._servers = subscribers(config, self._intake.tags)
+        self._node = None
+        if config.sparkplug.publish_as:
+            self._node = EdgeNode(config, self._site.machines, lambda: self.status().problems, self._complaints)
+        self._began = time.monotonic()
+        self._deafness = Deafness([*self._intake.filters, *(node.filter for node in self._intake.sparkplug.nodes)])
         self._drops = Drops(self._spool, self._counters, self._complaints)
         self._link = Link(self._stopping, self._site.forget_deliveries)
         if config.cloud:
@@ -92,8 +101,10 @@ class Agent:
         offline = GatewayStatus(online=False).model_dump_json(include={"online"})
         self._client.will_set(status_topic, offline, qos=1, retain=True)
         self._subscription.start()
+        self._start_plant()
         self._repeat(self._tick)
 
+        self._stop_plant()
         self._intake.close()
         intake.join()
         self._backlog.close()
@@ -123,6 +134,7 @@ class Agent:
             *self._spool.problems(),
             *list(self._link.problems.values()),
             *([self._sender.problem, self._follower.problem] if self._config.cloud else []),
+            *self._plant_problems(),
             None if self._intake.has_heard else self._deafness.problem,
             *self._complaints.current(),
         ]
@@ -135,6 +147,29 @@ class Agent:
             counters=dict(self._counters),
             problems=list(filter(None, problems))[:MAX_PROBLEMS],
         )
+
+    def _start_plant(self) -> None:
+        self._intake.sparkplug.start()
+        for server in self._servers:
+            server.start()
+        if self._node:
+            self._node.start()
+
+    def _stop_plant(self) -> None:
+        if self._node:
+            self._node.stop()
+        self._intake.sparkplug.stop()
+        stop_all(self._servers)
+
+    def _plant_problems(self) -> list[str | None]:
+        if time.monotonic() - self._began < _SETTLING_SECONDS:
+            return []
+        return [
+            *self._intake.sparkplug.problems(),
+            *(server.problem for server in self._servers),
+            self._node.problem if self._node else None,
+            *self._intake.tags.problems(time.time()),
+        ]
 
     def _feed(self, worker: int) -> None:
         while taken := self._backlog.take(worker):
@@ -163,15 +198,15 @@ class Agent:
         if model := self._shelf.running.get(orders.settings.model or ""):
             # Whole windows of the model, once the span is resampled to its rate.
             window = math.ceil(model.extractor.window * max(sample_rate / model.extractor.sample_rate, 1))
-        place = orders.place
+        place = self._site.orders.place_of(point)
         return span_length(sample_rate, slowest_rpm(place, rpm), window, seconds_for_the_supply(place))
 
     def _send(self) -> None:
-        self._spool.added.clear()
+        self._site.has_news.clear()
         delivered, is_more_waiting = self._sender.send(self._news)
         self._site.delivered(delivered)
         if not is_more_waiting:
-            self._spool.added.wait(HEARTBEAT_SECONDS)
+            self._site.has_news.wait(HEARTBEAT_SECONDS)
         self._stopping.wait(_ROUND_PAUSE)
 
     def _news(self) -> Batch:
@@ -184,10 +219,10 @@ class Agent:
             self._site.follow(desired, time.time())
             self._publish_alarms()
             self._sender.offer_again()
-            self._spool.added.set()  # What the cloud lacks is stated at once.
+            self._site.has_news.set()  # What the cloud lacks is stated at once.
         if self._shelf.follow(desired.models, self._follower.fetch):
             self._publish_status()
-            self._spool.added.set()
+            self._site.has_news.set()
 
     def _tick(self) -> None:
         self._spool.retry()

@@ -61,3 +61,26 @@ def test_reports_that_the_broker_held_are_not_taken_for_a_ramp_or_for_the_past()
 def test_the_nameplate_stands_in_only_for_a_drive_that_has_kept_to_it(last, fault, tmp_path):
     job = driven((9000, last)).as_speed(Job(replace(record("outer_race"), rpm=None), True, NOW), 1, 3600)
     assert Station(tmp_path).judge("p", job).fault == fault
+
+
+def test_a_value_holds_until_it_is_lost_and_is_unknown_until_it_is_back():
+    drive = driven((900, 1000))
+    drive.lose(NOW - 600, "its node is offline")
+    drive.report(NOW - 300, 1200)
+    assert [speeds(drive, ago) for ago in (601.1, 600.5, 304)] == [[1000] * 3, None, None]
+    assert [speeds(drive, ago) for ago in (302, 300.5, 200)] == [[1200] * 3] * 3
+
+
+def test_a_moment_of_doubt_costs_no_recording():
+    drive = driven((900, 1000))
+    drive.lose(NOW - 0.6, "messages of its node were lost")
+    assert speeds(drive) is None
+    drive.report(NOW - 0.4, 1000)
+    assert speeds(drive) == [1000] * 3
+
+
+def test_a_temperature_is_converted_and_never_made_up():
+    drive, job = driven((60, 212)), Job(SECOND, True, NOW)
+    assert drive.as_temperature(job, "F", 3600).recording.temperature == pytest.approx(100)
+    drive.lose(NOW - 30, "it is null")
+    assert drive.as_temperature(job, "F", 3600) is drive.as_load(job, 3600) is job

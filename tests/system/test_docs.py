@@ -20,6 +20,17 @@ def test_a_page_works_as_written(page, tmp_path):
     assert follow(ROOT / "docs" / f"{page}.md", tmp_path) == []
 
 
+def test_the_examples_of_the_protocols_are_valid_settings(tmp_path, monkeypatch):
+    """They name servers of a plant, so nothing is connected to."""
+    monkeypatch.setenv("BRINELL_OPCUA_PASSWORD", "hush")
+    points = set()
+    for kind, code in blocks(ROOT / "docs" / "protocols.md"):
+        if kind == "toml":
+            (tmp_path / "edge.toml").write_text(code)
+            points |= load_config(tmp_path / "edge.toml").points.keys()
+    assert points == {"pump-1", "fan"}
+
+
 def test_the_documented_defaults_are_the_defaults(tmp_path):
     (tmp_path / "edge.toml").write_text(dict(blocks(ROOT / "docs" / "reference.md"))["toml"])
     assert load_config(tmp_path / "edge.toml") == Config.model_validate({}, context=tmp_path)

@@ -1,7 +1,10 @@
 """`brinell edge`."""
 
+import ctypes
 import gc
+import logging
 import os
+import platform
 import signal
 import sys
 from pathlib import Path
@@ -18,8 +21,10 @@ from brinell_edge.agent import Agent
 from brinell_edge.config import Config, load_config
 from brinell_edge.decoding.mapping import NATIVE
 from brinell_edge.sources.intake import sensor_for
+from brinell_edge.survey.listener import Listener
 
-app = new_app("Run a gateway's agent, or check its settings.")
+_M_ARENA_MAX = -8
+app = new_app("Run a gateway's agent, or check its settings and sources.")
 ConfigPath = Annotated[Path, typer.Option("--config", metavar="edge.toml", help="The gateway's settings.")]
 
 
@@ -28,6 +33,7 @@ def run(path: ConfigPath = Path("edge.toml")) -> None:
     """Diagnose what sensors publish, until SIGTERM or Ctrl-C."""
     config = load_config(path)
     log_to_stderr()
+    _share_one_heap()
     agent = Agent(config)
     gc.freeze()  # Or every full collection would stop all threads to walk through the libraries.
     for number in (signal.SIGTERM, signal.SIGINT):
@@ -42,11 +48,17 @@ def check(
     path: ConfigPath = Path("edge.toml"),
     message: Annotated[Path | None, typer.Option(metavar="FILE", help="A sample payload to decode.")] = None,
     topic: Annotated[str | None, typer.Option(help="The topic that it came on.")] = None,
+    seconds: Annotated[float, typer.Option(min=0, max=86_400, help="How long to listen; 0 connects to nothing.")] = 3,
+    strict: Annotated[bool, typer.Option("--strict", help="Exit 1 if anything is missing or broken.")] = False,
 ) -> None:
-    """Validate the settings and, given a sample message, show what it decodes to. Nothing is connected to."""
+    """Validate the settings, listen for a moment, and say what each source sent and what is missing.
+
+    Given a sample message, it shows what that decodes to instead, and connects to nothing.
+    """
     config = load_config(path)
     for bundle in config.models.values():
         load_model(bundle)
+    listener = Listener(config)
     cloud = config.cloud.url if config.cloud else "none"
     print(f"{path} is valid: gateway {config.gateway}, broker {config.mqtt.host}:{config.mqtt.port}, cloud {cloud}.")
     print(printable(f"Listens to: {', '.join(sensor.filter for sensor in (*config.sensors, NATIVE))}"))
@@ -59,6 +71,13 @@ def check(
             print(printable(f"  On shaft {shaft.name}, at {speed}; bearings: {bearings}."))
     if message:
         print(printable(_decoded(config, message.read_bytes(), topic)))
+    elif seconds:
+        print(f"Checking the sources for {seconds:g} s:", flush=True)
+        logging.getLogger("brinell_edge").addHandler(logging.NullHandler())  # The report says it all.
+        lines = listener.survey(seconds)
+        print(printable("\n".join(map(str, lines))))
+        if strict and any(line.is_trouble for line in lines):
+            raise typer.Exit(1)
 
 
 def _decoded(config: Config, payload: bytes, topic: str | None) -> str:
@@ -101,3 +120,9 @@ def _process_values(measured: Recording | OverallValues) -> list[str]:
     known = [("Load", measured.load, ""), ("Temperature", measured.temperature, " °C")]
     said = [f"{name}: {value:.4g}{unit}" for name, value, unit in known if value is not None]
     return [f"  {line}" for line in (*said, *measured.remarks)]
+
+
+def _share_one_heap() -> None:
+    """glibc would give each thread a heap of its own, and each would keep what it needed at its busiest."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)

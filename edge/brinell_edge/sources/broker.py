@@ -1,6 +1,7 @@
 """Staying connected to the MQTT broker."""
 
 import logging
+import math
 import ssl
 import time
 from collections.abc import Callable
@@ -20,11 +21,15 @@ log = logging.getLogger(__name__)
 
 
 def new_client(
-    settings: Mqtt, client_id: str = "", protocol: MQTTProtocolVersion = MQTTProtocolVersion.MQTTv311
+    settings: Mqtt,
+    client_id: str = "",
+    protocol: MQTTProtocolVersion = MQTTProtocolVersion.MQTTv311,
+    *,
+    is_clean: bool = False,
 ) -> Client:
-    """With an id the broker keeps the session, and so holds bursts for a while when the client is away."""
-    is_clean = None if protocol == MQTTProtocolVersion.MQTTv5 else not client_id
-    client = Client(CallbackAPIVersion.VERSION2, client_id, is_clean, protocol=protocol)
+    """With an id, unless it ``is_clean``, the broker keeps the session, and holds bursts while the client is away."""
+    clean_session = None if protocol == MQTTProtocolVersion.MQTTv5 else is_clean or not client_id
+    client = Client(CallbackAPIVersion.VERSION2, client_id, clean_session, protocol=protocol)
     client.suppress_exceptions = True  # One that escaped a callback would end the network thread.
     client.reconnect_delay_set(1, 10)
     if settings.username:
@@ -47,6 +52,7 @@ class Connection:
     is_resumed: bool
     """The broker knew the session, so it may have messages that it held."""
     is_open: bool = True
+    ended: float = math.inf
 
     def acknowledge(self, message: MQTTMessage) -> None:
         """For a client with manual acknowledgements. On a later connection, the id could be another message's."""
@@ -65,10 +71,14 @@ class Subscription:
         on_subscribed: Callable[[], None],
         on_message: Callable[[MQTTMessage, Connection], None],
         on_dropped: Callable[[int], None] | None = None,
+        *,
+        greeting: str = "Listening to the broker at %s. Its ACL may still withhold messages unannounced.",
     ) -> None:
         self._client, self._settings, self._filters = client, settings, filters
         self._on_subscribed, self._on_message, self._on_dropped = on_subscribed, on_message, on_dropped
-        self._address, self._last_complaint = f"{settings.host}:{settings.port}", ""
+        self._greeting, self.address = greeting, f"{settings.host}:{settings.port}"
+        self.problem = ""
+        """Why it is not connected, once that is known."""
         self._asking_for_count: int | None = None
         self.connection = Connection(client, 0, is_resumed=False, is_open=False)
         self.refused: list[str] = []
@@ -79,14 +89,14 @@ class Subscription:
         client.on_connect, client.on_subscribe, client.on_disconnect = self._connected, self._subscribed, self._lost
         client.on_message = self._received
         client.on_connect_fail = lambda *_: self._complain(
-            f"Cannot reach the broker at {self._address}; check its address and TLS settings."
+            f"Cannot reach the broker at {self.address}; check its address and TLS settings."
         )
         client.connect_async(self._settings.host, self._settings.port, keepalive=15)
         client.loop_start()
 
     def _connected(self, client: Client, _data: Any, flags: ConnectFlags, reason: ReasonCode, _more: Any) -> None:
         if reason.is_failure:
-            self._complain(f"The broker at {self._address} refused the connection: {reason}.")
+            self._complain(f"The broker at {self.address} refused the connection: {reason}.")
             return
         self.connection = Connection(client, time.time(), flags.session_present)
         client.subscribe([(topic, 1) for topic in self._filters])
@@ -99,8 +109,8 @@ class Subscription:
         for topic in self.refused:
             log.error("The broker does not allow subscribing to %s.", topic)
         if len(self.refused) < len(self._filters):
-            log.info("Listening to the broker at %s. Its ACL may still withhold messages unannounced.", self._address)
-        self._last_complaint = ""
+            log.info(self._greeting, self.address)
+        self.problem = ""
         self._on_subscribed()
         if self._on_dropped:
             self._asking_for_count = client.subscribe(DROPPED_TOPIC)[1]
@@ -112,13 +122,14 @@ class Subscription:
             self._on_dropped(int(message.payload))
 
     def _lost(self, _client: Client, _data: Any, _flags: Any, reason: ReasonCode, _more: Any) -> None:
-        self.connection.is_open = False
+        if self.connection.is_open:
+            self.connection.is_open, self.connection.ended = False, time.time()
         if self._asking_for_count is not None:  # Some brokers hang up on a client that asks for a topic they lack.
             self._asking_for_count = self._on_dropped = None
-        if reason.is_failure and not self._last_complaint:
-            self._complain(f"Lost the broker at {self._address}.")
+        if reason.is_failure and not self.problem:
+            self._complain(f"Lost the broker at {self.address}.")
 
     def _complain(self, problem: str) -> None:
-        if problem != self._last_complaint:
+        if problem != self.problem:
             log.warning("%s Trying again.", problem)
-        self._last_complaint = problem
+        self.problem = problem

@@ -3,7 +3,7 @@
 import logging
 import time
 import zlib
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import lru_cache, partial
 
@@ -14,23 +14,30 @@ from brinell.recording import OverallValues
 from brinell_edge.backlog import Backlog
 from brinell_edge.complaints import Complaints
 from brinell_edge.config import Config
-from brinell_edge.decoding.mapping import NATIVE, Sensor, number_in
+from brinell_edge.decoding.mapping import NATIVE, Sensor
 from brinell_edge.job import Job
 from brinell_edge.sources.assembly import Assembler
 from brinell_edge.sources.broker import Connection
-from brinell_edge.sources.drive import DriveValue
 from brinell_edge.sources.inbox import Arrival, Inbox
 from brinell_edge.sources.span import Room
+from brinell_edge.sources.sparkplug.host import Host
+from brinell_edge.sources.tags import Tags
 
 _TICK_SECONDS = 0.5
 # What a broker held for an agent that was away has been delivered by this time after it is back.
 _CATCH_UP_SECONDS = 60
+# Beside its place in a stream, so many of a message's last bytes tell it from another.
+_TELLING_BYTES = 4096
 _YEAR = 365 * 86_400
 log = logging.getLogger(__name__)
 
 
 def sensor_for(config: Config, topic: str) -> Sensor | None:
     return next((sensor for sensor in (*config.sensors, NATIVE) if topic_matches_sub(sensor.filter, topic)), None)
+
+
+def filters_of(config: Config, tags: Tags) -> list[str]:
+    return list(dict.fromkeys([*(sensor.filter for sensor in (*config.sensors, NATIVE)), *tags.topics]))
 
 
 class Intake:
@@ -51,16 +58,12 @@ class Intake:
         self._sensor_for = lru_cache(4 * config.limits.points)(partial(sensor_for, config))
         self._assemblers: dict[str, Assembler] = {}
         self._known = {*known, *config.points}
-        # By topic, then by the value's path in the payload.
-        self._drives: defaultdict[str, dict[str | None, DriveValue]] = defaultdict(dict)
-        for point in config.points.values():
-            for topic, path in ((point.speed_topic, point.speed_path), (point.load_topic, point.load_path)):
-                if topic:
-                    self._drives[topic].setdefault(path, DriveValue())
+        self.tags = Tags(config)
+        self.sparkplug = Host(config, self.tags, counters, complaints, self.receive, f"brinell-host-{config.gateway}")
         self._connection: Connection | None = None
         self.has_heard = False
         """From any sensor, since the start."""
-        self.filters = list(dict.fromkeys([*(sensor.filter for sensor in (*config.sensors, NATIVE)), *self._drives]))
+        self.filters = filters_of(config, self.tags)
 
     def receive(self, message: MQTTMessage, connection: Connection) -> None:
         """All that runs on the network thread."""
@@ -82,6 +85,7 @@ class Intake:
         self._inbox.close()
 
     def _tick(self, now: float) -> None:
+        self.sparkplug.tick(now)
         for point, assembler in self._assemblers.items():
             self._hand_on(point, assembler.tick(now))
         if self._room.waiting:
@@ -93,21 +97,39 @@ class Intake:
 
     def _take(self, arrival: Arrival) -> None:
         if arrival.connection is not self._connection:
+            if arrival.connection.client is self.sparkplug.client:
+                self._take_sparkplug(arrival)
+                return
             self._connection = arrival.connection
-            for drive in (drive for drives in self._drives.values() for drive in drives.values()):
-                drive.resume(arrival.connection.began)
+            self.tags.resume_topics(arrival.connection.began)
         topic, message = "?", arrival.message
         try:
             topic, payload = message.topic, bytes(message.payload)
-            if topic in self._drives:
-                for path, drive in self._drives[topic].items():
-                    drive.report(arrival.time, number_in(payload, path), is_retained=message.retain)
+            if topic in self.tags.topics:
+                self.tags.take(topic, payload, arrival.time, is_retained=message.retain)
             elif sensor := self._sensor_for(topic):
                 self._take_samples(sensor, topic, payload, arrival)
         except Exception as error:  # No message may stop the others.
-            self._counters["rejected"] += 1
-            cause = None if isinstance(error, InputError) else error
-            self._complaints.add(f"Rejected a message on {topic!r:.100}", str(error), cause)
+            self._reject(topic, error)
+
+    def _take_sparkplug(self, arrival: Arrival) -> None:
+        for name, piece, digest in self.sparkplug.take(arrival):
+            try:
+                self._hear(arrival.message.topic)
+                assembler = self._assemblers.get(name) or self._admit(name)
+                self._hand_on(name, assembler.add(piece, digest, arrival.time, may_repeat=not piece.recording.time))
+            except Exception as error:  # Nor may one point of a message.
+                self._reject(arrival.message.topic, error)
+
+    def _reject(self, topic: str, error: Exception) -> None:
+        self._counters["rejected"] += 1
+        cause = None if isinstance(error, InputError) else error
+        self._complaints.add(f"Rejected a message on {topic!r:.100}", str(error), cause)
+
+    def _hear(self, topic: str) -> None:
+        if not self.has_heard:
+            self.has_heard = True
+            log.info("Heard the first sensor, on %.100r.", topic)
 
     def _take_samples(self, sensor: Sensor, topic: str, payload: bytes, arrival: Arrival) -> None:
         message, connection = arrival.message, arrival.connection
@@ -115,9 +137,7 @@ class Intake:
         if message.retain:  # The broker's memory of some past moment, sent anew on every connection.
             self._counters["stale"] += 1
             return
-        if not self.has_heard:
-            self.has_heard = True
-            log.info("Heard the first sensor, on %.100r.", topic)
+        self._hear(topic)
         name, pieces = sensor.decode(topic, payload)
         assembler = self._assemblers.get(name) or self._admit(name)
         may_be_held = (
@@ -128,10 +148,11 @@ class Intake:
             jobs = assembler.add_values(pieces, zlib.crc32(payload), arrival.time, may_repeat=may_repeat)
             self._hand_on(name, jobs, must_keep=bool(message.qos), may_be_held=may_be_held)
             return
+        digest = zlib.crc32(payload if pieces[0].place is None else payload[-_TELLING_BYTES:])
         for piece in pieces:
             # With no counter and no time, an equal payload is a duplicate only if the broker says so.
             is_marked = piece.place is not None or piece.recording.time is not None or message.dup
-            jobs = assembler.add(piece, zlib.crc32(payload), arrival.time, may_repeat=not is_marked)
+            jobs = assembler.add(piece, digest, arrival.time, may_repeat=not is_marked)
             # A stream that is too much for good had better lose whole spans here than single messages at the broker.
             must_keep = may_be_held or (bool(message.qos) and piece.is_burst)
             self._hand_on(name, jobs, must_keep=must_keep, may_be_held=may_be_held)
@@ -146,14 +167,8 @@ class Intake:
         return self._assemblers[point]
 
     def _hand_on(self, name: str, jobs: Iterable[Job], *, must_keep: bool = False, may_be_held: bool = False) -> None:
-        point = self._config.points.get(name)
         for job in jobs:
-            if point and point.speed_topic:
-                drive = self._drives[point.speed_topic][point.speed_path]
-                job = drive.as_speed(job, point.speed_ratio, point.speed_max_age, may_be_held=may_be_held)
-            if point and point.load_topic:
-                drive = self._drives[point.load_topic][point.load_path]
-                job = drive.as_load(job, point.speed_max_age, may_be_held=may_be_held)
+            job = self.tags.complete(name, job, may_be_held=may_be_held)
             if job.flaw:
                 self._complaints.add(f"Point {name}", job.flaw)
             elif (stamp := job.recording.time) and job.arrived - stamp.timestamp() > _YEAR:

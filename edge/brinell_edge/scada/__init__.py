@@ -1,0 +1,1 @@
+"""Sparkplug B out: the gateway as an edge node, and its machines as devices."""

@@ -1,0 +1,1 @@
+"""Sparkplug B on the wire, for both directions."""

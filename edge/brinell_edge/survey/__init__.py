@@ -1,0 +1,1 @@
+"""`brinell edge check`: what each source says, heard beside a running agent."""
