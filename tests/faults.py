@@ -10,22 +10,24 @@ from datetime import UTC, datetime
 from itertools import count
 
 import httpx
+import psutil
 from redis import Redis
 
 from brinell.messages.samples import Frame, to_binary
 from brinell.messages.topics import diagnosis_topic, samples_topic
-from brinell_cloud.demo.stack import GATEWAY
+from brinell_cloud.demo.stack import GATEWAY, StepError
 
 from machines import SMALL, frame, record
 from servers import Relay, installation, kill
 
-FAULTS = ("agent", "broker", "server", "worker", "redis", "uplink")
-# Every burst then gives one reading and one waveform, which are spooled before its diagnosis is published.
+FAULTS = ("agent", "broker", "server", "worker", "redis", "uplink", "diagnoser")
+POINTS, MESSAGE = ("p", "stream"), 4096
+# Every burst and span then gives one reading and one waveform, which are spooled before its diagnosis is published.
 AGENT = '[defaults]\nbearing = "6205"\n[reporting]\nreading_interval = 0.001\nwaveform_interval = 0.001\n'
 
 
 class Traffic:
-    """A sensor and an operator. They note whatever the system confirmed."""
+    """A sensor of bursts, one that streams, and an operator. They note whatever the system confirmed."""
 
     def __init__(self, stack):
         self.stack, self.diagnoses, self.uploads, self.jobs = stack, [], set(), set()
@@ -36,11 +38,16 @@ class Traffic:
 
     def sense(self):
         bursts = [record(label, seconds=0.7) for label in ("outer_race", "healthy")]
+        streams = [record(label, seconds=7) for label in ("inner_race", "healthy")]
         for number in count():
             burst = replace(bursts[number // 8 % 2], time=datetime.fromtimestamp(1.7e9 + number, UTC))
             self.stack.client.publish(samples_topic("p"), to_binary(Frame(burst)))
-            is_last, inbox = self.stopping.wait(0.15), self.stack.messages[diagnosis_topic("p")]
-            self.diagnoses += [inbox.get() for _ in range(inbox.qsize())]
+            piece = streams[number // 100 % 2].cut(number % 20 * MESSAGE, (number % 20 + 1) * MESSAGE)
+            piece = replace(piece, time=datetime.fromtimestamp(1.7e9 + number * piece.seconds, UTC))
+            self.stack.client.publish(samples_topic("stream"), to_binary(Frame(piece, number * MESSAGE)))
+            is_last = self.stopping.wait(0.15)
+            for inbox in (self.stack.messages[diagnosis_topic(point)] for point in POINTS):
+                self.diagnoses += [inbox.get() for _ in range(inbox.qsize())]
             if is_last:
                 return
 
@@ -60,11 +67,27 @@ def everything(stack, path, **filters):
     return found
 
 
+def is_alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+
+
+def diagnosers(stack):
+    """The agent's workers. The cloud's is the one that trains."""
+    children = psutil.Process(stack.processes["agent"].pid).children()
+    return [child for child in children if is_alive(child) and "resource_tracker" not in " ".join(child.cmdline())]
+
+
 def inflict(stack, relay, traffic, fault, chance):
     if fault == "uplink":
         relay.cut()
         time.sleep(chance.uniform(0.5, 2))
         relay.is_cut = False
+        return
+    if fault == "diagnoser":
+        restarts = stack.log("agent").count("new worker")
+        chance.choice(diagnosers(stack)).kill()
+        stack.wait_for("a new worker", lambda: stack.log("agent").count("new worker") > restarts)
         return
     if fault == "worker":
         key = stack.call("POST", "/training-jobs", json={"method": "mvmd-svm", "options": SMALL | {"iterations": 20}})[
@@ -80,7 +103,9 @@ def inflict(stack, relay, traffic, fault, chance):
         )
         time.sleep(chance.uniform(0, 0.4))
     started = stack.log("agent").count("Listening")
+    orphans = diagnosers(stack) if fault == "agent" else []
     kill(stack, fault)
+    stack.wait_for("its workers' end", lambda: not any(map(is_alive, orphans)))
     time.sleep(chance.uniform(0, 0.7))
     stack.start(fault)  # Redis keeps nothing on disk, so it comes back empty.
     if fault == "server":
@@ -124,25 +149,34 @@ def settle(stack, traffic):
         running = status["models"].get("default", {}).get("version")
         return seen > since and not status["backlog"] and running == model["active"]
 
-    stack.wait_for("an empty spool and the active version", caught_up, 90)
-    times = Counter(reading["time"] for reading in everything(stack, "/readings", point="p"))
+    # The traffic spools waveforms about as fast as they are sent, so each outage adds to the backlog.
+    backlog = stack.call("GET", f"/gateways/{GATEWAY}")["status"]["backlog"]
+    try:
+        stack.wait_for("an empty spool and the active version", caught_up, 90 + backlog / 2)
+    except StepError as error:
+        error.add_note(f"Active: {model['active']}. {stack.call('GET', f'/gateways/{GATEWAY}')}")
+        error.add_note(stack.log("agent")[-3000:])
+        raise
+    times = Counter((point, row["time"]) for point in POINTS for row in everything(stack, "/readings", point=point))
     stored = Counter(recording["id"] for recording in everything(stack, "/recordings"))
-    jobs, alarms = everything(stack, "/training-jobs"), everything(stack, "/alarms", point="p")
+    jobs, alarms = everything(stack, "/training-jobs"), everything(stack, "/alarms")
     versions = Counter(job["version"] for job in jobs)
+    still_open = Counter(alarm["point"] for alarm in alarms if alarm["kind"] == "bearing" and not alarm["cleared"])
     mirror = Redis.from_url(stack.environment["BRINELL_REDIS_URL"])
     confirmed = {
         "diagnoses": len(traffic.diagnoses),
+        "spans among them": sum(found["point"] == "stream" for found in traffic.diagnoses),
         "uploads": len(traffic.uploads),
         "alarms": len(alarms),
         "jobs": len(traffic.jobs),
         "jobs retried": sum(job["attempt"] > 1 for job in jobs),
     }
     wrong = {
-        "readings lost": sum(found["time"] not in times for found in traffic.diagnoses),
+        "readings lost": sum((found["point"], found["time"]) not in times for found in traffic.diagnoses),
         "readings doubled": times.total() - len(times),
         "waveforms lost": sum(found["id"] not in stored for found in traffic.diagnoses),
         "uploads lost": len(traffic.uploads - stored.keys()),
-        "alarms left open twice": max(sum(a["kind"] == "bearing" and not a["cleared"] for a in alarms) - 1, 0),
+        "alarms left open twice": still_open.total() - len(still_open),
         "jobs without a version": len(traffic.jobs) - sum(job["state"] == "succeeded" for job in jobs),
         "versions reused or skipped": int(
             sorted(versions.elements(), key=str) != sorted(range(1, model["newest"] + 1), key=str)

@@ -188,7 +188,7 @@ class Plant:
 
 @pytest.mark.parametrize(
     ("database", "seeds"),
-    [("sqlite", range(SEEDS)), pytest.param("postgres", range(-SEEDS // 3, 0), marks=pytest.mark.long)],
+    [("sqlite", range(SEEDS // 2)), pytest.param("postgres", range(SEEDS // 2, SEEDS), marks=pytest.mark.long)],
 )
 def test_no_sequence_hides_a_fault_doubles_an_alarm_or_mislabels_a_recording(database, seeds, request, tmp_path):
     # Its states change so often that they would pass for shifts, and twelve bursts would not settle them.

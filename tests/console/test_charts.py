@@ -108,6 +108,7 @@ def test_a_reports_spectra_resolve_every_line_with_cursors_and_no_network(browse
         assert len(curves(chart(page, "MVMD modes of"))) == 7
 
 
+@pytest.mark.long
 def test_the_reports_of_a_trend_and_of_a_score_draw(browser, tmp_path):
     for example in examples(takes=1, seconds=3):
         save(tmp_path / "data" / example.label / "a.csv", example.recording)

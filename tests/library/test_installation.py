@@ -18,7 +18,7 @@ def run_kernel(cache, **options):
     return done.stderr
 
 
-@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
+@pytest.mark.parametrize("suffix", ["nbi", pytest.param("nbc", marks=pytest.mark.long)])
 def test_an_emptied_file_in_the_kernel_cache_is_replaced(suffix, tmp_path):
     run_kernel(tmp_path)
     next(tmp_path.rglob(f"*.{suffix}")).write_bytes(b"")

@@ -79,6 +79,7 @@ def test_healthy_simulated_machines_are_never_a_fault_and_seldom_suspect():
     assert counts["fault"] == 0 and counts["suspect"] <= 12
 
 
+@pytest.mark.long
 def test_scores_are_comparable_between_recordings(data):
     assert rigs.macro_auroc(data) >= 0.90
 
@@ -86,3 +87,8 @@ def test_scores_are_comparable_between_recordings(data):
 def test_short_bursts_of_real_faults_are_named_together(data):
     counts = tally(faulty(data, "cwru/drive_end"), lambda case: rigs.as_bursts(case, turns=10))
     assert counts["named"] >= 36 and not counts["wrong clear"]
+
+
+def test_recordings_that_are_played_as_streams_are_named_as_often(data):
+    weakest = faulty(data, "cwru/drive_end", "BA_time")
+    assert tally(weakest, rigs.as_a_stream)["named"] >= tally(weakest)["named"]

@@ -3,6 +3,8 @@
 import json
 from itertools import permutations
 
+import pytest
+
 from brinell.diagnosis.healthy_files import learn_baseline
 from brinell.diagnosis.verdict import examine
 from brinell.diagnosis.witnesses import Witnesses
@@ -14,6 +16,7 @@ import lives
 from machines import brinell
 
 
+@pytest.mark.long
 def test_femto_is_quiet_early_and_loud_at_the_end(data):
     runs = [(point.first(), point.first("act"), point.count) for _, point in lives.femto(data)]
     assert len(runs) == 6 and all(alarm < count - 1 for alarm, _, count in runs)

@@ -108,6 +108,7 @@ def test_a_refused_item_holds_back_no_other(tmp_path):
         assert site.problem("refused data") and site.stack.wait_for("the rest", lambda: site.status()["backlog"] == 3)
 
 
+@pytest.mark.long
 def test_the_largest_burst_reaches_the_cloud(tmp_path):
     counts = (record(sample_rate=48_000).samples.T * 2000).astype("<i2").tobytes() * 29  # 15.9 MB.
     head = struct.pack("<4sBBBxIfdddq", b"BRN1", 3, 1, 1, len(counts) // 6, 1 / 2000, 48_000, time.time(), 1800, -1)

@@ -99,7 +99,7 @@ def test_a_baseline_that_a_program_stored_judges_as_it_did(old):
     assert sizes[0] == pytest.approx({part: size for part, size in sizes[1].items() if size}, abs=2e-4) != {}
 
 
-@pytest.mark.parametrize("page", ["diagnose", "sensors", "train", "operate"])
+@pytest.mark.parametrize("page", ["diagnose", "sensors", pytest.param("train", marks=pytest.mark.long), "operate"])
 def test_a_page_of_its_manual_still_runs(old, page, tmp_path):
     changed = ["The bearing is inconclusive"] if page == "sensors" else []  # The speed alone now makes a check.
     assert manual.follow(old.folder / "docs" / f"{page}.md", tmp_path) == changed

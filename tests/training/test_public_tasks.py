@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from machines import brinell
 
 
@@ -9,6 +11,7 @@ def verdicts(manifest, split):
     return json.loads(brinell("evaluate", manifest, "--split", split, "--json").stdout)["comparison"]
 
 
+@pytest.mark.long
 def test_clipped_pumps_at_1_khz_by_specimen(data):
     found = verdicts(data / "pumps" / "recordings.csv", "specimen")
     assert found["no_model"]["right"] == 0
@@ -16,6 +19,7 @@ def test_clipped_pumps_at_1_khz_by_specimen(data):
     assert found["new"]["flagged"] <= 1
 
 
+@pytest.mark.long
 def test_a_broken_tooth_by_condition(data):
     found = verdicts(data / "gearbox" / "recordings.csv", "condition")
     assert found["no_model"]["flagged"] >= 3
