@@ -1,125 +1,188 @@
-"""How many triaxial 12 kHz streams one agent keeps up with. Broker, publisher and cloud share the machine with it.
+"""What one agent keeps up with, beside release 0.1.0. Broker, publisher and cloud share the machine with it.
 
-python benchmarks/gateway.py [METHOD FORMAT damaged|healthy STREAMS SECONDS]
+python benchmarks/gateway.py [cost|capacity|bursts|naming|onset]
+python benchmarks/gateway.py METHOD binary|json damaged|healthy|mixed STREAMS SECONDS
 """
 
+import math
 import sys
 import tempfile
 import time
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import count
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
-import psutil
-from paho.mqtt.client import MQTTMessage
 
-from brinell.messages.samples import Frame, to_binary, to_json
-from brinell.messages.topics import samples_topic
-from brinell.recording import Recording, span_length
+from brinell.diagnosis import stream as cadence
+from brinell.machine.bearing import STRUCK_PARTS
+from brinell.machine.place import Place
+from brinell.messages.samples import Frame, to_binary
+from brinell.messages.topics import diagnosis_topic, samples_topic
 from brinell.simulator import SimulatedMachine
-from brinell_cloud.demo.stack import Stack
-from common import bundle_file, examples, need_data, table
+from brinell_edge.job import Job
+from brinell_edge.spool.spool import Spool
+from common import DATA, need_data, run, table
+from load import Result, family, megabytes, stream
 
+import releases
+import rigs
+import trains
+from clouds import Station
 from servers import installation
 
-MESSAGE, RATE = 4096, 12_000
-RUNS = (
-    ("mvmd-svm", "binary", "healthy", 50, 600),
-    ("mvmd-svm", "binary", "damaged", 60, 60),
-    ("fusion", "binary", "healthy", 60, 60),
-    ("mvmd-svm", "json", "healthy", 30, 60),
-)
 SETTINGS = '[defaults]\nbearing = "6205"\nmachine_class = "medium_rigid"\n'
-_MARK = 7_777_777_777
+# What release 0.1.0 does not have.
+NEW_SETTINGS = '[sparkplug]\npublish_as = "Brinell/benchmark"\n'
+HEADER = ["Release", "Method", "Frames", "Bearings", "Streams", "s", "Spans lost", "Median ms", "p99 ms"]
+HEADER += ["Cores", "FFTs a span", "MB, by fifths", "FFT ms"]
+# The multiple of release 0.1.0's streams that each kind of load is then held at.
+LOADS = {("fusion", "binary"): 3, ("mvmd-svm", "binary"): 3, ("fusion", "json"): 2}
+# Release 0.1.0 is tried with more and more streams, from the first number on, for so many seconds each.
+FEWEST, STEP, TRIAL_SECONDS = 60, 1.12, 30
+POINTS, MATURE_BURSTS = 2000, 130
 
 
-def signals(bearings: str) -> Iterator[Recording]:
-    """A healthy one costs more, as every view of its envelope is searched."""
-    for seed, example in enumerate(examples("faults9")):
-        real = example.recording
-        healthy = SimulatedMachine(seed, "6205", disturbed=True).record(seconds=real.seconds, rpm=real.rpm)
-        yield real if bearings == "damaged" else healthy
+@cache
+def first_release() -> releases.Release:
+    folder = Path(tempfile.gettempdir()) / f"brinell-benchmark-{releases.FIRST}"
+    folder.mkdir(exist_ok=True)
+    return releases.check_out(folder)
 
 
-def templates(kind: str, bearings: str) -> list[list[tuple[bytes, bytes]]]:
-    """For each recording, its messages cut where the counter goes, so that publishing costs little."""
-    encode, mark = (to_binary, _MARK.to_bytes(8, "little")) if kind == "binary" else (to_json, b"%d" % _MARK)
-    recordings = (replace(r, samples=r.samples.astype(float).round(4), unit="g") for r in signals(bearings))
-    return [
-        [
-            encode(Frame(recording.cut(at, at + MESSAGE), _MARK)).partition(mark)[::2]
-            for at in range(0, 20 * MESSAGE, MESSAGE)
-        ]
-        for recording in recordings
-    ]
+def bundle(method: str) -> bytes:
+    """Both releases run the same one, so the first trains it."""
+    path = first_release().folder / f"{method}.brinell"
+    if not path.exists():
+        manifest = DATA / "cwru" / "faults9.csv"
+        first_release().brinell("train", manifest, "--method", method, "--split", "time", "--out", path)
+    return path.read_bytes()
 
 
-def stream(stack: Stack, kind: str, bearings: str, streams: int, seconds: float) -> list[object]:
-    sent, answered, memory = defaultdict(list), defaultdict(list), []
-    messages, agent = templates(kind, bearings), psutil.Process(stack.processes["agent"].pid)
-
-    def note(client: object, data: object, message: MQTTMessage) -> None:
-        answered[message.topic.split("/")[3]].append(
-            time.perf_counter() if b'"windows":[{' in message.payload else np.inf
-        )
-
-    stack.client.message_callback_add("brinell/v1/points/+/diagnosis", note)
-    lengths = [span_length(RATE, example.recording.rpm) // MESSAGE for example in examples("faults9")]
-    began, cpu = time.perf_counter(), sum(agent.cpu_times()[:2])
-    for turn in count():
-        step, number = divmod(turn, streams)
-        due = turn * MESSAGE / RATE / streams
-        if due > seconds:
-            break
-        time.sleep(max(began + due - time.perf_counter(), 0))
-        per_span = lengths[number % len(lengths)]
-        if (step := step - number // 4 % per_span) < 0:  # Real sensors do not all end their spans together.
-            continue
-        own = messages[number % len(messages)]
-        head, tail = own[step % len(own)]
-        place = (step * MESSAGE).to_bytes(8, "little") if kind == "binary" else b"%d" % (step * MESSAGE)
-        stack.client.publish(samples_topic(f"p{number}"), head + place + tail)
-        if step % per_span == per_span - 1:
-            sent[f"p{number}"].append(began + due)
-        if not number:
-            memory.append(agent.memory_info().rss / 2**20)
-    load = (sum(agent.cpu_times()[:2]) - cpu) / seconds
-    time.sleep(3)
-    waits = 1000 * np.array([b - a for point in sent for a, b in zip(sent[point], answered[point], strict=False)])
-    spans = sum(map(len, sent.values()))
-    fifths = " / ".join(f"{part.max():.0f}" for part in np.array_split(np.array(memory), 5))
-    return [
-        f"{spans - np.isfinite(waits).sum()} of {spans:,}",
-        f"{np.median(waits):.0f}",
-        f"{np.quantile(waits, 0.99):.0f}",
-        f"{load:.2f}",
-        fifths,
-    ]
-
-
-def row(method: str, kind: str, bearings: str, streams: int, seconds: float) -> list[object]:
-    content = bundle_file("faults9", method).read_bytes()
-    with tempfile.TemporaryDirectory() as folder, installation(folder, SETTINGS) as stack:
+def trial(method: str, kind: str, bearings: str, streams: int, seconds: int, *, is_old: bool = False) -> Result:
+    settings, variables = (SETTINGS, first_release().variables) if is_old else (SETTINGS + NEW_SETTINGS, {})
+    content = bundle(method)
+    with tempfile.TemporaryDirectory() as folder, installation(folder, settings, **variables) as stack:
         stack.call("POST", "/models/default/versions", content=content)
-        stack.wait_for("the model", lambda: "Running model" in stack.log("agent"))
-        return [method, kind, bearings, streams, seconds, *stream(stack, kind, bearings, streams, seconds)]
+        stack.wait_for("the model", lambda: "Running model" in stack.log("agent"), 300)
+        return stream(stack, kind, bearings, streams, seconds)
+
+
+def row(load: tuple[object, ...], result: Result, *, is_old: bool = False) -> list[object]:
+    times = [f"{result.median_ms:.0f}", f"{result.p99_ms:.0f}", f"{result.cores:.2f}", f"{result.ffts:.1f}"]
+    memory = " / ".join(f"{fifth:.0f}" for fifth in result.megabytes)
+    return [
+        "0.1.0" if is_old else "this",
+        *load,
+        f"{result.lost:,} of {result.spans:,}",
+        *times,
+        memory,
+        f"{result.fft_ms:.2f}",
+    ]
+
+
+def cost() -> None:
+    loads = [(method, "binary", "mixed", 60, 120) for method in ("fusion", "mvmd-svm")]
+    table(HEADER, (row(load, trial(*load)) for load in loads))
+
+
+def capacity() -> None:
+    """The multiple is of the fewest streams that release 0.1.0 fails at, so the true one is higher."""
+
+    def rows() -> Iterator[list[object]]:
+        for (method, kind), multiple in LOADS.items():
+            streams = FEWEST
+            while True:
+                result = trial(*(load := (method, kind, "mixed", streams, TRIAL_SECONDS)), is_old=True)
+                yield row(load, result, is_old=True)
+                if not result.is_held:
+                    break
+                streams = math.ceil(STEP * streams)
+            yield row(load := (method, kind, "mixed", multiple * streams, 600), trial(*load))
+
+    table(HEADER, rows())
+
+
+def bursts() -> None:
+    """Every point has a full baseline, and all send at the same moment, twice."""
+    machine, began = SimulatedMachine(0, "6205", disturbed=True), time.time() - 40 * 86_400
+
+    def burst(hours: int) -> Frame:
+        recording = machine.record(seconds=1.4, rpm=1797)
+        return Frame(replace(recording, time=datetime.fromtimestamp(began + 3600 * hours, UTC)))
+
+    limits = f"[limits]\npoints = {POINTS}\nworkers = 2\n"
+    with tempfile.TemporaryDirectory() as folder, installation(folder, None) as stack:
+        station = Station(Path(folder), defaults={"bearing": "6205"})
+        for number in range(MATURE_BURSTS):
+            station.judge("p", Job(recording := burst(4 * number).recording, True, recording.time.timestamp()))
+        spool = Spool(Path(folder, "brinell-data", "edge"), 2**30, Counter())
+        spool.write(memory={f"point/p{number}": station.spool.recall_one("point/p") for number in range(POINTS)})
+        spool.close()
+        stack.call("POST", "/models/default/versions", content=bundle("fusion"))
+        stack.start_agent(SETTINGS + NEW_SETTINGS + limits)
+        stack.wait_for("the model", lambda: "Running model" in stack.log("agent"), 300)
+        processes, rows = family(stack), []
+        for hour in (1, 2):
+            payload, peak, start = to_binary(burst(4 * MATURE_BURSTS + hour)), 0.0, time.perf_counter()
+            for number in range(POINTS + 500):  # Mosquitto would queue no more than 1,000.
+                if number < POINTS:
+                    stack.publish(samples_topic(f"p{number}"), payload)
+                if number >= 500:
+                    found = stack.next_message(diagnosis_topic(f"p{number - 500}"), 300)
+                if number % 100 == 0:
+                    peak = max(peak, megabytes(processes))
+            assert found["baseline"]["change"] is not None
+            rows.append([f"{POINTS:,}", hour, f"{time.perf_counter() - start:.0f}", f"{peak:.0f}"])
+        table(["Points", "Round", "s", "Peak MB"], rows)
+
+
+def naming() -> None:
+    """A stream counts by its last diagnosis."""
+    drive_end = rigs.faulty(DATA, "cwru/drive_end")
+    others = [
+        case for name in ("harbin/recordings", "mfpt/recordings", "mfpt/field") for case in rigs.faulty(DATA, name)
+    ]
+    sets = {
+        "CWRU, drive end": drive_end,
+        "The same from the two far sensors": rigs.faulty(DATA, "cwru/drive_end", "FE_time", "BA_time"),
+        "Its race faults, with no bearing given": rigs.races_without_bearing(drive_end),
+        "CWRU, fan end": rigs.faulty(DATA, "cwru_fan/recordings"),
+        "Harbin and MFPT": others,
+    }
+    ways = (rigs.Case.diagnosis, rigs.as_its_whole_spans, rigs.as_a_stream)
+    counts = ([name, *(rigs.tally(listed, way)["named"] for way in ways)] for name, listed in sets.items())
+    table(["Named", "As files", "Cut to whole spans", "As streams"], counts)
+
+
+def onset() -> None:
+    """A simulated fault of the size that is called plain begins in mid-stream."""
+
+    def delays(mode: str) -> list[object]:
+        def delay(seed: int) -> float:
+            case = trains.case(trains.UNSEEN + seed, mode if mode in trains.MODES else None, "outer_race")
+            machine, place = case.simulated, Place(nameplate=case.nameplate, machine=case.simulated.place.machine)
+            before = machine.record(seconds=5 + seed / 7, rpm=machine.place.rpm)
+            after = machine.record({mode: 1}, seconds=16, rpm=machine.place.rpm, take=1)
+            with patch.object(cadence, "LOOK_SECONDS", 0):
+                at_best = rigs.seconds_to_name(mode, before, after, place)
+            return rigs.seconds_to_name(mode, before, after, place) if at_best < 10 else math.nan
+
+        seconds = np.array([own for own in map(delay, range(20)) if not math.isnan(own)])
+        return [mode, len(seconds), np.sum(seconds < 10), f"{np.median(seconds):.1f}", f"{seconds.max():.1f}"]
+
+    modes = [*STRUCK_PARTS, *(mode for mode in trains.MODES if mode != "lubrication")]
+    header = ["Mode", "Of 20, clear in 10 s if every span is searched", "As it runs", "Median s", "Longest s"]
+    table(header, map(delays, modes))
 
 
 if __name__ == "__main__":
-    need_data()
-    runs = [(*sys.argv[1:4], *map(int, sys.argv[4:]))] if sys.argv[1:] else RUNS
-    header = [
-        "Method",
-        "Frames",
-        "Bearings",
-        "Streams",
-        "s",
-        "Spans lost",
-        "Median ms",
-        "p99 ms",
-        "Agent's cores",
-        "MB, by fifths",
-    ]
-    table(header, (row(*one) for one in runs))
+    if len(sys.argv) == 6:
+        need_data()
+        table(HEADER, [row(given := (*sys.argv[1:4], *map(int, sys.argv[4:])), trial(*given))])
+    else:
+        run(cost, capacity, bursts, naming, onset)
