@@ -74,6 +74,26 @@ def test_another_speed_load_or_unit_is_looked_at(change):
     assert not list(streamed([first, replace(second, **change)], PLACE))[1].evidence_age
 
 
+def restless(count):
+    """Every other span is 3 dB louder."""
+    steady = spans(seconds=12)
+    return [replace(own := steady[n % len(steady)], samples=own.samples * 1.4 ** (n % 2)) for n in range(count)]
+
+
+def test_a_restless_stream_is_searched_every_few_seconds_and_at_once_for_a_large_move():
+    own = restless(33)
+    found = list(streamed([*own, replace(own[0], samples=own[0].samples * 5)], PLACE, may_study=False))
+    looked_at = [number for number, diagnosis in enumerate(found) if not diagnosis.evidence_age]
+    assert looked_at[:4] == [0, 1, 2, 3] and looked_at[-1] == 33
+    assert len(looked_at) < 12
+
+
+@pytest.mark.parametrize("start", range(10, 15))
+def test_a_fault_in_a_restless_stream_is_named_within_ten_seconds(start):
+    own = [*restless(start), *spans({"outer_race": 0.2}, take=1)]
+    assert "outer_race" in [found.fault for found in streamed(own, PLACE, may_study=False)][start:]
+
+
 def test_a_study_names_what_single_spans_miss_and_its_word_lapses():
     weak, healthy = spans({"outer_race": 0.08}), spans(seconds=16, take=1)
     assert not any(own.findings for own in streamed(weak, PLACE, may_study=False))

@@ -46,7 +46,7 @@ def band_decibels(signal: Signal) -> np.ndarray:
     return 10 * np.log10(np.concatenate([power, signal.moments.kurtosis[:, None]], axis=1))
 
 
-def band_levels(signal: Signal, decibels: np.ndarray) -> list[list[float] | None]:
+def as_levels(signal: Signal, decibels: np.ndarray) -> list[list[float] | None]:
     """Its `band_decibels`, as `Observation.levels` has them."""
     by_row = dict(zip(signal.rows, decibels.round(2).tolist(), strict=True))
     return [by_row.get(row) for row in range(signal.width)]

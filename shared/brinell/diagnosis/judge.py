@@ -3,15 +3,15 @@
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from brinell.baseline.normal import Normal, Setup
-from brinell.baseline.observation import Observation, band_levels, in_decibels
+from brinell.baseline.normal import Normal
+from brinell.baseline.observation import Observation, as_levels, in_decibels
 from brinell.detectors import DETECTORS
 from brinell.diagnosis.concerns import change, overall_concerns
 from brinell.diagnosis.decide import Decision, Evidence, decide, left_open
 from brinell.diagnosis.explain import explain, on_change
-from brinell.diagnosis.held import Held, hold, setup_of, strengths_of
+from brinell.diagnosis.held import Held, hold, strengths_of
 from brinell.diagnosis.levels import rated
-from brinell.diagnosis.look import Look, Outline, look_at, look_at_clipped, with_fresh_tones
+from brinell.diagnosis.look import Look, Subject, look_at, look_at_clipped, with_fresh_tones
 from brinell.diagnosis.rest import find_rest
 from brinell.diagnosis.schema import Diagnosis, Indicators, ModelName, State, WindowLabel, faults_among
 from brinell.diagnosis.severity import indicators, rate_severity, unrated
@@ -60,12 +60,8 @@ class _Case:
         return self.signal is self.screening.sound
 
     @cached_property
-    def outline(self) -> Outline:
-        return Outline.of(self.signal)
-
-    def setup(self, look: Look) -> Setup:
-        """The reported speed picks the baseline's range where there is one: it does not jitter as an estimate does."""
-        return setup_of(self.signal, self.signal.recording.rpm or look.rpm, is_speed_reported=self.is_speed_reported)
+    def subject(self) -> Subject:
+        return Subject(self.signal, self.witnesses.place, self.witnesses.baseline, self.is_speed_reported)
 
 
 def judge(recording: Recording, witnesses: Witnesses) -> Judged:
@@ -122,15 +118,15 @@ def _screened(recording: Recording, witnesses: Witnesses, flaws: list[str], is_r
 
 def _look(case: _Case) -> Look:
     """The stream's last one, if that still holds. A baseline learns only from a fresh one."""
-    signal, witnesses, is_reported = case.signal, case.witnesses, case.is_speed_reported
-    place, baseline, earlier = witnesses.place, witnesses.baseline, witnesses.earlier
+    subject, earlier = case.subject, case.witnesses.earlier
     if not case.is_sound:
-        return look_at_clipped(signal, place)
-    carried = earlier.look and earlier.look.carried_to(case.outline, signal.recording.seconds)
+        return look_at_clipped(subject.signal, subject.place)
+    seconds = subject.signal.recording.seconds
+    carried = earlier.look and earlier.look.carried_to(subject.vitals, seconds, is_restless=earlier.is_restless)
     if not carried or _is_lesson_wanted(case, carried):
-        return look_at(signal, place, baseline, witnesses.average, is_speed_reported=is_reported)
+        return look_at(subject, case.witnesses.average)
     if earlier.are_tones_due:
-        return with_fresh_tones(carried, signal, place, baseline, is_speed_reported=is_reported)
+        return with_fresh_tones(carried, subject)
     return carried
 
 
@@ -138,7 +134,7 @@ def _is_lesson_wanted(case: _Case, look: Look) -> bool:
     if not case.witnesses.is_learning or not (baseline := case.witnesses.baseline):
         return False
     time = case.signal.recording.time
-    return baseline.wants(baseline.normal_for(case.setup(look)), time.timestamp() if time else None)
+    return baseline.wants(baseline.normal_for(case.subject.setup(look.rpm)), time.timestamp() if time else None)
 
 
 def _running(case: _Case, flaws: list[str]) -> Judged:
@@ -236,14 +232,16 @@ def _hold_against_baseline(case: _Case, look: Look) -> tuple[Held | None, Observ
         return None, None
     signal, recording, detection = case.signal, case.signal.recording, look.detection
     seen = Observation(
-        levels=band_levels(signal, case.outline.decibels),
+        levels=as_levels(signal, case.subject.vitals.decibels),
         shares={name: round(share, 4) for name, share in detection.shares.items()},
         tones=in_decibels(detection.levels),
         recording=case.witnesses.recording_id,
         time=recording.time.timestamp() if recording.time else None,
         rpm=round(look.rpm, 1) if look.rpm and look.envelope.is_measured else None,
     )
-    return hold(baseline, case.setup(look), seen, case.screening.whole.recording.channels, strengths_of(signal)), seen
+    return hold(
+        baseline, case.subject.setup(look.rpm), seen, case.screening.whole.recording.channels, strengths_of(signal)
+    ), seen
 
 
 def _set_aside(screening: Screening, sound: Signal) -> list[str]:

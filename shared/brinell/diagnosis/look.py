@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from brinell.baseline.normal import Setup
 from brinell.baseline.observation import band_decibels
 from brinell.baseline.ranges import Baseline
 from brinell.detectors import DETECTORS
@@ -26,14 +27,14 @@ from brinell.measure.velocity import band_velocity
 # In dB. From one span to the next, a steady machine's bands and velocity move by less than the first, and its kurtosis
 # by less than the second. Impacts that are plain to see add more than that to the band that they ring in.
 LEVEL_MOVE, KURTOSIS_MOVE = 2.0, 1.0
-# A damaged bearing is restless, and has been named already, so it may move this many times as much.
-DAMAGED_MOVE = 2.0
-# The same for the reported speed and the load, as shares.
+# A bearing that has been named already may move this many times as much; a restless stream, the second.
+DAMAGED_MOVE, RESTLESS_MOVE = 2.0, 4.0
+# The reported speed and the load move by less than these shares.
 SPEED_MOVE, LOAD_MOVE = 0.01, 0.1
 _NOTHING = 1e-30
 
 
-class Outline(NamedTuple):
+class Vitals(NamedTuple):
     """What is measured on every span anyway, and shows that a machine has changed."""
 
     kind: tuple[object, ...]
@@ -44,12 +45,12 @@ class Outline(NamedTuple):
     velocities: list[float]
 
     @classmethod
-    def of(cls, signal: Signal) -> Outline:
+    def of(cls, signal: Signal) -> Vitals:
         recording = signal.recording
         kind = recording.sample_rate, recording.unit, len(recording), signal.rows, signal.width
         return cls(kind, recording.rpm or 0, recording.load or 0, band_decibels(signal), band_velocity(signal))
 
-    def is_like(self, other: Outline, leeway: float) -> bool:
+    def is_like(self, other: Vitals, leeway: float) -> bool:
         is_same_work = math.isclose(self.rpm, other.rpm, rel_tol=SPEED_MOVE) and math.isclose(
             self.load, other.load, rel_tol=LOAD_MOVE
         )
@@ -60,6 +61,24 @@ class Outline(NamedTuple):
         pairs = zip(self.velocities, other.velocities, strict=True)
         velocity = max(abs(20 * math.log10((now + _NOTHING) / (then + _NOTHING))) for now, then in pairs)
         return max(*bands, velocity) < leeway * LEVEL_MOVE and kurtosis < leeway * KURTOSIS_MOVE
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What is looked at."""
+
+    signal: Signal
+    place: Place
+    baseline: Baseline | None = None
+    is_speed_reported: bool = False
+
+    @cached_property
+    def vitals(self) -> Vitals:
+        return Vitals.of(self.signal)
+
+    def setup(self, found_rpm: float | None) -> Setup:
+        """The reported speed picks the baseline's range where there is one: it does not jitter as an estimate does."""
+        return setup_of(self.signal, self.signal.recording.rpm or found_rpm, is_speed_reported=self.is_speed_reported)
 
 
 @dataclass(frozen=True)
@@ -84,7 +103,7 @@ class Look:
     is_untrackable: bool
     average: Average | None
     """The point's with this signal in it; None if it stays as it was."""
-    outline: Outline | None
+    vitals: Vitals | None
     """None if it holds for no other signal."""
     age: float = 0
     """By how many seconds of the stream its `bearing` is older than the signal that it stands for."""
@@ -109,12 +128,14 @@ class Look:
     def is_bearing_clear(self) -> bool:
         return bool(faults_among(self.bearing.findings))
 
-    def carried_to(self, outline: Outline, seconds: float) -> Look | None:
+    def carried_to(self, vitals: Vitals, seconds: float, *, is_restless: bool) -> Look | None:
         """For the stream's next span, unless something has moved."""
-        leeway = DAMAGED_MOVE if self.is_bearing_clear else 1
-        if not self.outline or not outline.is_like(self.outline, leeway):
+        leeway = RESTLESS_MOVE if is_restless else DAMAGED_MOVE if self.is_bearing_clear else 1
+        if not self.vitals or not vitals.is_like(self.vitals, leeway):
             return None
-        return replace(self, average=None, age=self.age + seconds)
+        carried = replace(self, average=None, age=self.age + seconds)
+        vars(carried)["detection"] = self.detection  # It need not be put together again.
+        return carried
 
 
 class Earlier(NamedTuple):
@@ -124,6 +145,8 @@ class Earlier(NamedTuple):
     """The one that stood for the span before. None if a fresh one is due."""
     are_tones_due: bool = False
     study: Study | None = None
+    is_restless: bool = False
+    """Its levels move all the time, and only a large move counts."""
 
 
 def certainty_of(detection: Detection) -> int:
@@ -131,11 +154,10 @@ def certainty_of(detection: Detection) -> int:
     return bool(detection.findings) + bool(faults_among(detection.findings))
 
 
-def look_at(
-    signal: Signal, place: Place, baseline: Baseline | None, before: Average | None, *, is_speed_reported: bool
-) -> Look:
-    """At sound channels. ``before`` is the point's average, if it keeps one."""
-    measured = _with_the_usual(measure(signal, place, before), baseline, is_speed_reported)
+def look_at(subject: Subject, before: Average | None) -> Look:
+    """``before`` is the point's average, if it keeps one."""
+    place = subject.place
+    measured = _with_the_usual(measure(subject.signal, place, before), subject)
     bearing, others = BEARING.detect(measured, place), _others(measured)
     is_outdated = measured.before and any(own.is_average_outdated for own in (bearing, *others))
     return Look(
@@ -146,33 +168,29 @@ def look_at(
         replace(measured.envelope, spectra=NO_SPECTRA),
         measured.is_untrackable,
         average=Average() if is_outdated else measured.average,
-        outline=None if measured.is_untrackable else Outline.of(signal),
+        vitals=None if measured.is_untrackable else subject.vitals,
     )
 
 
-def with_fresh_tones(
-    look: Look, signal: Signal, place: Place, baseline: Baseline | None, *, is_speed_reported: bool
-) -> Look:
+def with_fresh_tones(look: Look, subject: Subject) -> Look:
     """A sideband or a hum can grow into a fault without moving any band."""
-    measured = _with_the_usual(measure(signal, place, known=look.envelope), baseline, is_speed_reported)
+    measured = _with_the_usual(measure(subject.signal, subject.place, known=look.envelope), subject)
     return replace(look, others=_others(measured), shaft_hz=_shaft_hz(measured))
 
 
 def look_at_clipped(signal: Signal, place: Place) -> Look:
     """For the sake of a model that knows clipping."""
-    look = look_at(signal, place, None, None, is_speed_reported=False)
+    look = look_at(Subject(signal, place), None)
     if not BEARING.has_checked(look.bearing.unchecked):
-        return replace(look, outline=None)
+        return replace(look, vitals=None)
     doubt = BEARING.declines("A clipped signal cannot rule out a bearing fault.")
-    return replace(look, others=[*look.others, doubt], outline=None)
+    return replace(look, others=[*look.others, doubt], vitals=None)
 
 
-def _with_the_usual(measured: Measurements, baseline: Baseline | None, is_speed_reported: bool) -> Measurements:
-    if not baseline:
+def _with_the_usual(measured: Measurements, subject: Subject) -> Measurements:
+    if not subject.baseline:
         return measured
-    signal = measured.signal
-    setup = setup_of(signal, signal.recording.rpm or measured.rpm, is_speed_reported=is_speed_reported)
-    return replace(measured, usual=baseline.usual_levels(setup, signal.rows))
+    return replace(measured, usual=subject.baseline.usual_levels(subject.setup(measured.rpm), subject.signal.rows))
 
 
 def _others(measured: Measurements) -> list[Detection]:

@@ -12,6 +12,9 @@ from brinell.recording import Recording
 # However steady a machine seems, the detectors look again within so many seconds, and those that read tones within the
 # second. A bearing's plain fault moves the levels, and is looked at at once.
 LOOK_SECONDS, TONE_SECONDS = 60, 7
+# After so many looks for levels that moved, a stream is restless: small moves wait for the tones' turn. One such look
+# is forgotten in so many seconds.
+RESTLESS_MOVES, MOVE_SECONDS = 3, 15
 # A study begins with the stream, and then once in so many seconds. While one shows more than single spans do, the next
 # follows it at once.
 STUDY_INTERVAL = 300
@@ -30,6 +33,7 @@ class Stream:
         """For how many seconds the looks have agreed on the troubles. The last is carried no further than that, or
         what one span shows by chance would last long enough for an alarm.
         """
+        self._moves = 0.0
         self._was_refused = False
         """The baseline wanted a lesson, and the last look was not fit for one."""
         self._study: Study | None = None
@@ -68,9 +72,13 @@ class Stream:
             self.gathered = []
         self._until_study -= span.seconds
         is_learning = witnesses.is_learning and (is_due or not self._was_refused)
-        earlier = Earlier(None if is_due else self._look, self._is_turn(span, number, TONE_SECONDS), self._study)
+        are_tones_due = self._is_turn(span, number, TONE_SECONDS)
+        is_restless = self._moves > RESTLESS_MOVES - 1 and not are_tones_due
+        earlier = Earlier(None if is_due else self._look, are_tones_due, self._study, is_restless)
         examined = examine(span, replace(witnesses, earlier=earlier, is_learning=is_learning))
         self._note(examined, time, is_learning=is_learning)
+        has_moved = bool(examined.look and not examined.look.age and not is_due and not examined.lessons)
+        self._moves = min(max(self._moves - span.seconds / MOVE_SECONDS, 0) + has_moved, RESTLESS_MOVES + 1)
         return examined
 
     @property
@@ -82,7 +90,7 @@ class Stream:
         if not (look := self._look) or look.age + span.seconds / 2 > self._trusted:
             return True
         # Where the speed is read from the signal, tones cannot be read without it.
-        interval = LOOK_SECONDS if look.outline and look.outline.rpm else TONE_SECONDS
+        interval = LOOK_SECONDS if look.vitals and look.vitals.rpm else TONE_SECONDS
         return self._is_turn(span, number, interval) or abs(time - self._looked_at) > interval
 
     def _is_turn(self, span: Recording, number: int, interval: float) -> bool:

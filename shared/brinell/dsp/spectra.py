@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 from scipy import fft
 
+from brinell.dsp.bands import packed_spectra
 from brinell.dsp.jit import jit
 
 # Once glibc has freed a block this large, it reuses smaller ones instead of handing them back to the system.
@@ -38,10 +39,13 @@ def power_spectrum(signal: np.ndarray, length: int, taper: float = 1.0) -> np.nd
     scale = np.float32(math.sqrt(2 / (len(starts) * length * _energy(length, taper))))
     for first in range(0, len(starts), 4):
         batch = starts[first : first + 4].tolist()
-        segments = transform_rows(len(batch) * channels, length)
+        # With a zero on either side, what `packed_spectra` leaves in place reads as complex lines.
+        lines = np.zeros((len(batch) * channels, length // 2 + 1), np.complex64)
+        segments = lines.view(np.float32)[:, 1 : length + 1]
         for number, start in enumerate(batch):
             np.multiply(signal[:, start : start + length], window, out=segments[number * channels :][:channels])
-        add_power(power, fft.rfft(segments), scale)
+        packed_spectra(segments)
+        add_power(power, lines, scale)
     return power
 
 
