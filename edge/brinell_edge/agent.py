@@ -24,11 +24,11 @@ from brinell_edge.backlog import Backlog
 from brinell_edge.complaints import Complaints
 from brinell_edge.config import MAX_WORKERS, Config
 from brinell_edge.health import serve_health
+from brinell_edge.protocols import Protocols
 from brinell_edge.scada.node import EdgeNode
 from brinell_edge.sources.broker import Subscription, new_client
 from brinell_edge.sources.hearing import Deafness, Drops
 from brinell_edge.sources.intake import Intake
-from brinell_edge.sources.opcua.servers import stop_all, subscribers
 from brinell_edge.spool.file import Rank
 from brinell_edge.spool.spool import Spool
 from brinell_edge.uplink.follower import Follower
@@ -48,8 +48,6 @@ COUNTERS = (
 _LOSSES = ("evicted", "shed", "gaps", "missed", "broker_dropped")
 # What was written together goes together, and a backlog of waveforms leaves the processor to the diagnoses.
 _ROUND_PAUSE = 0.2
-# For this many seconds after the start, it is no problem that the plant's nodes and servers have not answered yet.
-_SETTLING_SECONDS = 3
 log = logging.getLogger(__name__)
 
 
@@ -71,11 +69,10 @@ class Agent:
         self._site.tick(time.time())
         self._backlog = Backlog(self._counters, config.limits.spans_mb * 2**20, self._site.worker_of)
         self._intake = Intake(config, self._backlog, self._counters, self._complaints, self._span_of, self._site.points)
-        self._servers = subscribers(config, self._intake.tags)
-        self._node = None
+        scada = None
         if config.sparkplug.publish_as:
-            self._node = EdgeNode(config, self._site.machines, lambda: self.status().problems, self._complaints)
-        self._began = time.monotonic()
+            scada = EdgeNode(config, self._site.machines, lambda: self.status().problems, self._complaints)
+        self._protocols = Protocols(config, self._intake, scada)
         self._deafness = Deafness([*self._intake.filters, *(node.filter for node in self._intake.sparkplug.nodes)])
         self._drops = Drops(self._spool, self._counters, self._complaints)
         self._link = Link(self._stopping, self._site.forget_deliveries)
@@ -101,10 +98,10 @@ class Agent:
         offline = GatewayStatus(online=False).model_dump_json(include={"online"})
         self._client.will_set(status_topic, offline, qos=1, retain=True)
         self._subscription.start()
-        self._start_plant()
+        self._protocols.start()
         self._repeat(self._tick)
 
-        self._stop_plant()
+        self._protocols.stop()
         self._intake.close()
         intake.join()
         self._backlog.close()
@@ -134,7 +131,7 @@ class Agent:
             *self._spool.problems(),
             *list(self._link.problems.values()),
             *([self._sender.problem, self._follower.problem] if self._config.cloud else []),
-            *self._plant_problems(),
+            *self._protocols.problems(),
             None if self._intake.has_heard else self._deafness.problem,
             *self._complaints.current(),
         ]
@@ -147,29 +144,6 @@ class Agent:
             counters=dict(self._counters),
             problems=list(filter(None, problems))[:MAX_PROBLEMS],
         )
-
-    def _start_plant(self) -> None:
-        self._intake.sparkplug.start()
-        for server in self._servers:
-            server.start()
-        if self._node:
-            self._node.start()
-
-    def _stop_plant(self) -> None:
-        if self._node:
-            self._node.stop()
-        self._intake.sparkplug.stop()
-        stop_all(self._servers)
-
-    def _plant_problems(self) -> list[str | None]:
-        if time.monotonic() - self._began < _SETTLING_SECONDS:
-            return []
-        return [
-            *self._intake.sparkplug.problems(),
-            *(server.problem for server in self._servers),
-            self._node.problem if self._node else None,
-            *self._intake.tags.problems(time.time()),
-        ]
 
     def _feed(self, worker: int) -> None:
         while taken := self._backlog.take(worker):

@@ -1,8 +1,10 @@
 """Recordings that wait for a worker. Points take turns, and under overload the greediest loses its oldest."""
 
 import threading
+import time
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 from brinell.recording import OverallValues
@@ -37,6 +39,7 @@ class Backlog:
         self._lock = threading.Lock()
         self._taken = threading.Condition(self._lock)
         self._lanes: defaultdict[int, _Lane] = defaultdict(lambda: _Lane(deque(), threading.Condition(self._lock)))
+        self._idled: defaultdict[int, float] = defaultdict(float)
         self._closed = False
 
     def put(self, point: str, job: Job, *, must_keep: bool = False) -> None:
@@ -55,14 +58,15 @@ class Backlog:
     def take(self, worker: int) -> tuple[str, Job] | None:
         """Wait for that worker's next job; None once it is closed and there is none. Call `done` afterwards."""
         with self._lock:
-            turns, added = self._lanes[worker]
+            (turns, added), began = self._lanes[worker], time.monotonic()
             while added.wait_for(lambda: turns or self._closed) and turns:
                 point = turns.popleft()
                 if self._entries[point]:
                     entry = self._entries[point].popleft()
                     self._count(point, entry, -1)
                     self._taken.notify()
-                    return point, entry.job
+                    self._idled[worker] += time.monotonic() - began
+                    return point, replace(entry.job, idled=self._idled[worker])
                 del self._entries[point]
             return None
 

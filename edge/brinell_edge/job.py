@@ -22,6 +22,8 @@ class Job:
     """Of a stream that has to take turns: one span in this many is judged."""
     number: int = 0
     """Of a span: one more than that of the last, if it follows that with no gap."""
+    idled: float = 0
+    """For how many seconds in all its worker had had nothing to do, when it took this."""
 
     @property
     def counts_whole(self) -> bool:

@@ -3,6 +3,7 @@
 import os
 import signal
 from dataclasses import replace
+from itertools import count
 
 import pytest
 
@@ -124,16 +125,15 @@ def test_a_stream_that_falls_silent_gives_its_last_reading(tmp_path):
     assert counts == [1, 2, 2]
 
 
-@pytest.mark.parametrize(
-    ("room", "idle_share", "pace", "named"), [(9, 0, 1, 0), (9, 1, 1, 2), (9, 0, 9, 2), (1, 1, 1, 1)]
-)
-def test_studies_wait_for_room_and_time_unless_it_is_a_replay(tmp_path, monkeypatch, room, idle_share, pace, named):
-    weak, clock = spans_of(record("outer_race", 0.07, seed=3, seconds=10)), iter(range(999))
+@pytest.mark.parametrize(("room", "idle", "pace", "named"), [(9, 0, 1, 0), (9, 2, 1, 2), (9, 0, 9, 2), (1, 2, 1, 1)])
+def test_studies_wait_for_room_and_time_unless_it_is_a_replay(tmp_path, monkeypatch, room, idle, pace, named):
+    weak, clock = spans_of(record("outer_race", 0.07, seed=3, seconds=10)), count()
     monkeypatch.setattr(streams, "ROOM_BYTES", room * sum(own.samples.nbytes for own in weak))
-    monkeypatch.setattr(streams, "IDLE_SHARE", idle_share)
-    monkeypatch.setattr(streams, "_clocks", lambda: streams._Clocks(next(clock), 0))
+    monkeypatch.setattr(streams, "IDLE_SHARE", 1)
+    monkeypatch.setattr(streams, "monotonic", clock.__next__)
     station = Station(tmp_path, points={name: {"machine": "one"} for name in "pq"})
-    last = [[station.judge(point, span(n, own, pace)) for point in "pq"] for n, own in enumerate(weak)][-1]
+    jobs = [replace(span(n, own, pace), idled=n * idle) for n, own in enumerate(weak)]
+    last = [[station.judge(point, job) for point in "pq"] for job in jobs][-1]
     assert sum(bool(found.findings) for found in last) == named
 
 

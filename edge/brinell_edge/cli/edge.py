@@ -24,6 +24,8 @@ from brinell_edge.sources.intake import sensor_for
 from brinell_edge.survey.listener import Listener
 
 _M_ARENA_MAX = -8
+# A span needs the interpreter several times on its way to a worker and back. It waits no longer for a busy thread.
+_TURN_SECONDS = 0.001
 app = new_app("Run a gateway's agent, or check its settings and sources.")
 ConfigPath = Annotated[Path, typer.Option("--config", metavar="edge.toml", help="The gateway's settings.")]
 
@@ -34,6 +36,7 @@ def run(path: ConfigPath = Path("edge.toml")) -> None:
     config = load_config(path)
     log_to_stderr()
     _share_one_heap()
+    sys.setswitchinterval(_TURN_SECONDS)
     agent = Agent(config)
     gc.freeze()  # Or every full collection would stop all threads to walk through the libraries.
     for number in (signal.SIGTERM, signal.SIGINT):

@@ -14,6 +14,7 @@ from paho.mqtt.reasoncodes import ReasonCode
 
 from brinell.errors import InputError
 from brinell_edge.config import Mqtt
+from brinell_edge.sources.gathering import GatheringClient
 
 # Mosquitto's count of the messages that it could not queue, for any of its clients.
 DROPPED_TOPIC = "$SYS/broker/publish/messages/dropped"
@@ -26,10 +27,10 @@ def new_client(
     protocol: MQTTProtocolVersion = MQTTProtocolVersion.MQTTv311,
     *,
     is_clean: bool = False,
-) -> Client:
+) -> GatheringClient:
     """With an id, unless it ``is_clean``, the broker keeps the session, and holds bursts while the client is away."""
     clean_session = None if protocol == MQTTProtocolVersion.MQTTv5 else is_clean or not client_id
-    client = Client(CallbackAPIVersion.VERSION2, client_id, clean_session, protocol=protocol)
+    client = GatheringClient(CallbackAPIVersion.VERSION2, client_id, clean_session, protocol=protocol)
     client.suppress_exceptions = True  # One that escaped a callback would end the network thread.
     client.reconnect_delay_set(1, 10)
     if settings.username:
@@ -65,7 +66,7 @@ class Subscription:
 
     def __init__(
         self,
-        client: Client,
+        client: GatheringClient,
         settings: Mqtt,
         filters: list[str],
         on_subscribed: Callable[[], None],
@@ -87,7 +88,7 @@ class Subscription:
         """The network thread reconnects for ever."""
         client = self._client
         client.on_connect, client.on_subscribe, client.on_disconnect = self._connected, self._subscribed, self._lost
-        client.on_message = self._received
+        client.hand_messages_to(self._received)
         client.on_connect_fail = lambda *_: self._complain(
             f"Cannot reach the broker at {self.address}; check its address and TLS settings."
         )
@@ -115,7 +116,7 @@ class Subscription:
         if self._on_dropped:
             self._asking_for_count = client.subscribe(DROPPED_TOPIC)[1]
 
-    def _received(self, _client: Client, _data: Any, message: MQTTMessage) -> None:
+    def _received(self, message: MQTTMessage) -> None:
         if message.topic != DROPPED_TOPIC:
             self._on_message(message, self.connection)
         elif self._on_dropped and message.payload.isdigit():

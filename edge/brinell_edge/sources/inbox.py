@@ -29,16 +29,20 @@ class Inbox:
         self._arrivals: deque[Arrival] = deque()
         self._bytes = 0
         self._changed = threading.Condition()
-        self._closed = False
+        self._closed = self._is_shedding = False
 
     @property
     def is_finished(self) -> bool:
         return self._closed and not self._arrivals
 
     def put(self, arrival: Arrival) -> None:
-        """When it is full, a message that was sent at most once is shed. Any other waits, and the broker with it."""
+        """When it is full, a message that was sent at most once is shed. Any other waits, and the broker with it.
+
+        It sheds until it is half empty: a message lost here and there would leave no stream a whole span.
+        """
         with self._changed:
-            if self._bytes > MAX_BYTES and not arrival.message.qos:
+            self._is_shedding = self._bytes > (MAX_BYTES / 2 if self._is_shedding else MAX_BYTES)
+            if self._is_shedding and not arrival.message.qos:
                 self._counters["shed_messages"] += 1
                 return
             self._changed.wait_for(lambda: self._bytes <= MAX_BYTES or self._closed)

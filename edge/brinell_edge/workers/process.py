@@ -24,6 +24,8 @@ from brinell_edge.workers.worker import Outcome, Worker
 PATIENCE_SECONDS = 600
 # A diagnosis makes thousands of objects, and no cycles of them.
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
+# With room for a whole span, the worker is woken once for it.
+_SPAN_BYTES = 2**20
 log = logging.getLogger(__name__)
 
 
@@ -85,6 +87,7 @@ class WorkerProcess:
                     target=_spawned, args=(*given, own_entries())
                 )
             self._process.start()
+            near.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SPAN_BYTES)
             near.settimeout(PATIENCE_SECONDS)
             self._pipe = near.makefile("rwb")
 

@@ -1,8 +1,8 @@
 """A worker's streams, and the memory and the time that it can spare for their studies."""
 
-import time
 import zlib
 from dataclasses import dataclass
+from time import monotonic, process_time
 from typing import NamedTuple
 
 from brinell.diagnosis.stream import LOOK_SECONDS, Stream
@@ -34,7 +34,8 @@ class _Claim(NamedTuple):
 
 class _Clocks(NamedTuple):
     wall: float
-    cpu: float
+    idle: float
+    """Not what is left of the processor's time: on a full machine a worker spends much of that waiting for a core."""
 
 
 @dataclass
@@ -51,23 +52,23 @@ class Streams:
         self._claimed = 0
         self._saved = 0.0
         self._watched: _Clocks | None = None
-        """Not from the start, which is in another process."""
 
     def examine(self, monitor: Monitor, job: Job, span: Recording, witnesses: Witnesses) -> Examination:
         """A stream outlasts its monitor, which any new order replaces: an alarm's id, say."""
-        point, began = monitor.point, time.process_time()
+        point, began = monitor.point, process_time()
         if not (followed := self._streams.get(point)) or followed.terms != monitor.terms:
             self._release(point)
             followed = self._streams[point] = _Followed(Stream(phase=zlib.crc32(point.encode())), monitor.terms)
-        stream, followed.terms, followed.silent_at = followed.stream, monitor.terms, job.arrived + _KEPT_SECONDS
+        stream, followed.silent_at = followed.stream, job.arrived + _KEPT_SECONDS
+        followed.terms = monitor.terms  # If they are equal but new, the next comparison would go through them again.
         if stream.is_study_due and point not in self._claims:
             self._claim(point, _Claim(spans_in_a_study(span) * span.samples.nbytes, job.arrived))
-        self._save_up()
+        self._save_up(_Clocks(monotonic(), job.idled))
         claim, studies = self._claims.get(point), stream.studies
         may_study = claim is not None and (self._saved > 0 or job.arrived - claim.arrived < _REPLAY_SECONDS)
         examined = stream.examine(span, job.number, job.time, witnesses, may_gather=bool(claim), may_study=may_study)
         if stream.studies > studies:
-            self._saved = max(self._saved - (time.process_time() - began), -MOST_SAVED)
+            self._saved = max(self._saved - (process_time() - began), -MOST_SAVED)
         if not stream.gathered:
             self._release(point)
         return examined
@@ -77,11 +78,10 @@ class Streams:
             del self._streams[point]
             self._release(point)
 
-    def _save_up(self) -> None:
-        now = _clocks()
+    def _save_up(self, now: _Clocks) -> None:
         before = self._watched = self._watched or now
         if (passed := now.wall - before.wall) >= _SHORTEST_WATCH:
-            idle = max(1 - (now.cpu - before.cpu) / passed, 0)
+            idle = min(max(now.idle - before.idle, 0) / passed, 1)
             self._saved, self._watched = min(self._saved + IDLE_SHARE * idle**_CAUTION * passed, MOST_SAVED), now
 
     def _claim(self, point: str, claim: _Claim) -> None:
@@ -91,7 +91,3 @@ class Streams:
     def _release(self, point: str) -> None:
         if claim := self._claims.pop(point, None):
             self._claimed -= claim.size
-
-
-def _clocks() -> _Clocks:
-    return _Clocks(time.monotonic(), time.process_time())

@@ -88,10 +88,10 @@ class Worker:
             memory = read_memory(given.stored) if given.stored else Memory(life=PointLife())
             monitor = Monitor(point, memory, given.orders, self._reporting, has_cloud=self._has_cloud)
             self._monitors[point], self._idle[point] = monitor, None
-            if not given.stored:
+            has_edge_toml_changed = bool(given.stored) and memory.life.accepted != given.orders.accepted
+            if has_edge_toml_changed or not given.stored:
                 monitor.follow(now)
-            elif memory.life.accepted != given.orders.accepted:  # `edge.toml` has changed.
-                monitor.follow(now)
+            if has_edge_toml_changed:
                 changed.append(point)
         return self._saving(changed)
 

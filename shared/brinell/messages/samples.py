@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
+import orjson
 import pydantic_core
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -55,6 +56,8 @@ def decode(payload: bytes) -> Frame:
 
 def parse_json(payload: bytes) -> Any:
     check_size(payload)
+    with suppress(orjson.JSONDecodeError):  # It is twice as fast, but refuses the NaN that stands for a missing sample.
+        return orjson.loads(payload)
     try:
         return pydantic_core.from_json(payload)
     except ValueError as error:
