@@ -48,6 +48,7 @@ def site(tmp_path, postgres, browser):
         yield SimpleNamespace(stack=stack, hook=hook, mails=box.mails, page=page, url=url)
 
 
+@pytest.mark.long
 def test_from_the_first_admin_by_an_alarm_to_a_new_model_and_back(site):
     stack, page = site.stack, site.page
     link = stack.wait_for("the link", lambda: re.search(r"open http://\S+?(/welcome#\S+)", stack.log("server")))[1]

@@ -73,7 +73,7 @@ def test_impacts_are_reported_without_kinematics():
     assert found.impact_hz == pytest.approx(107.5, rel=0.01)
 
 
-@pytest.mark.parametrize("method", [None, "mvmd-svm", "fusion", "fmd-dbn"])
+@pytest.mark.parametrize("method", [None, "mvmd-svm", "fusion", pytest.param("fmd-dbn", marks=pytest.mark.long)])
 def test_other_healthy_machines_are_never_faults(method):
     machines = (SimulatedMachine(seed, disturbed=seed % 3 > 0).record(seconds=1.4) for seed in range(500, 530))
     assert "fault" not in {diagnose(r, PUMP, model=method and model(method)).state for r in machines}

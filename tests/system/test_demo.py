@@ -12,6 +12,7 @@ from machines import brinell
 from public_data import rows
 
 
+@pytest.mark.long
 def test_the_demo_needs_neither_mosquitto_nor_redis():
     hidden = "import brinell_cloud.demo.stack as s; s.find_program = lambda name: None; import brinell.__main__"
     done = subprocess.run([sys.executable, "-c", hidden, "demo", "--exit"], capture_output=True, text=True)

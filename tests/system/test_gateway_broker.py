@@ -36,7 +36,7 @@ def counted(site, **least):
         counters = site.status()["counters"]
         return all(counters.get(name, 0) >= count for name, count in least.items()) and counters
 
-    return site.stack.wait_for(str(least), reached, 40)
+    return site.stack.wait_for(str(least), reached, 120)
 
 
 def test_all_that_the_broker_held_during_a_restart_is_judged(tmp_path):

@@ -51,6 +51,7 @@ def runs(stack, version):
     return stack.wait_for(f"version {version}", lambda: reported().get("version") == version)
 
 
+@pytest.mark.long
 def test_a_running_agent_moves_from_an_svm_to_a_dbn_and_back_and_misses_nothing(stack):
     for take, label in enumerate(LABELS * 3):
         stack.call("POST", "/recordings", params={"label": label}, content=frame(label, take=take))
