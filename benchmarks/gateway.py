@@ -9,7 +9,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache
@@ -40,10 +40,11 @@ SETTINGS = '[defaults]\nbearing = "6205"\nmachine_class = "medium_rigid"\n'
 NEW_SETTINGS = '[sparkplug]\npublish_as = "Brinell/benchmark"\n'
 HEADER = ["Release", "Method", "Frames", "Bearings", "Streams", "s", "Spans lost", "Median ms", "p99 ms"]
 HEADER += ["Cores", "FFTs a span", "MB, by fifths", "FFT ms"]
-# The multiple of release 0.1.0's streams that each kind of load is then held at.
-LOADS = {("fusion", "binary"): 3, ("mvmd-svm", "binary"): 3, ("fusion", "json"): 2}
-# Release 0.1.0 is tried with more and more streams, from the first number on, for so many seconds each.
-FEWEST, STEP, TRIAL_SECONDS = 60, 1.12, 30
+# For each kind of load: the streams that release 0.1.0 is first tried with, and the multiple that is sought.
+LOADS = {("fusion", "binary"): (68, 3), ("mvmd-svm", "binary"): (54, 3), ("fusion", "json"): (42, 2)}
+# Each trial has this many times the streams of the next smaller one.
+STEP = 1.1
+SHORT_SECONDS, LONG_SECONDS = 30, 600
 POINTS, MATURE_BURSTS = 2000, 130
 
 
@@ -77,7 +78,8 @@ def row(load: tuple[object, ...], result: Result, *, is_old: bool = False) -> li
     memory = " / ".join(f"{fifth:.0f}" for fifth in result.megabytes)
     return [
         "0.1.0" if is_old else "this",
-        *load,
+        *load[:4],
+        f"{result.seconds:.0f}",
         f"{result.lost:,} of {result.spans:,}",
         *times,
         memory,
@@ -86,23 +88,30 @@ def row(load: tuple[object, ...], result: Result, *, is_old: bool = False) -> li
 
 
 def cost() -> None:
-    loads = [(method, "binary", "mixed", 60, 120) for method in ("fusion", "mvmd-svm")]
+    loads = [(method, "binary", "mixed", 60, 60) for method in ("fusion", "mvmd-svm")]
     table(HEADER, (row(load, trial(*load)) for load in loads))
 
 
 def capacity() -> None:
-    """The multiple is of the fewest streams that release 0.1.0 fails at, so the true one is higher."""
+    """Release 0.1.0 has short trials, to save time. This one starts from the multiple, and steps down."""
+
+    def tried(method: str, kind: str, streams: int, *, is_old: bool) -> Generator[list[object], None, bool]:
+        load = method, kind, "mixed", streams, SHORT_SECONDS if is_old else LONG_SECONDS
+        result = trial(*load, is_old=is_old)
+        yield row(load, result, is_old=is_old)
+        return result.is_held
 
     def rows() -> Iterator[list[object]]:
-        for (method, kind), multiple in LOADS.items():
-            streams = FEWEST
-            while True:
-                result = trial(*(load := (method, kind, "mixed", streams, TRIAL_SECONDS)), is_old=True)
-                yield row(load, result, is_old=True)
-                if not result.is_held:
-                    break
-                streams = math.ceil(STEP * streams)
-            yield row(load := (method, kind, "mixed", multiple * streams, 600), trial(*load))
+        for (method, kind), (streams, multiple) in LOADS.items():
+            if (yield from tried(method, kind, streams, is_old=True)):
+                while (yield from tried(method, kind, more := round(streams * STEP), is_old=True)):
+                    streams = more
+            else:
+                while not (yield from tried(method, kind, streams := round(streams / STEP), is_old=True)):
+                    pass
+            streams *= multiple
+            while not (yield from tried(method, kind, streams, is_old=False)):
+                streams = round(streams / STEP)
 
     table(HEADER, rows())
 

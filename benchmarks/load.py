@@ -1,8 +1,9 @@
 """Triaxial 12 kHz streams for a live agent, and what became of them."""
 
+import os
 import socket
 import time
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
@@ -24,14 +25,17 @@ MESSAGE, RATE = 4096, 12_000
 # Each recording is played in a loop of so many messages.
 LOOP = 29
 SLOWEST_P99_MS = 250
-# Streams join one by one over so many seconds. The first spans of each cost several times as much as the later ones.
-RAMP_SECONDS = 30
+# Streams join one by one over so many seconds, or a shorter run's. The first spans of each cost twice as much.
+RAMP_SECONDS = 60
+# The publisher sleeps no less than this, since waking for each message would take the time from the agent.
+_LEAST_SLEEP = 0.005
 _MARK = 7_777_777_777
 _MEMORY_SECONDS = 5
 
 
 @dataclass(frozen=True)
 class Result:
+    seconds: float
     spans: int
     lost: int
     median_ms: float
@@ -74,6 +78,13 @@ def family(stack: Stack) -> list[psutil.Process]:
     return [agent, *agent.children(recursive=True)]
 
 
+def sideline_the_cloud(stack: Stack) -> None:
+    """A plant runs it on another machine. Here it gets the time that is left."""
+    for name in ("server", "worker"):
+        for thread in psutil.Process(stack.processes[name].pid).threads():
+            os.setpriority(os.PRIO_PROCESS, thread.id, 19)
+
+
 def megabytes(processes: list[psutil.Process]) -> float:
     """Their summed PSS."""
     return sum(process.memory_full_info().pss for process in processes) / 2**20
@@ -105,54 +116,68 @@ def publish(link: socket.socket, topic: str, *parts: bytes) -> None:
     link.sendall(b"".join([header, topic.encode(), *parts]))
 
 
-def stream(stack: Stack, kind: str, bearings: str, streams: int, seconds: float) -> Result:
-    """Spans count for ``seconds`` after the ramp. Latency runs from a span's last message to its diagnosis."""
-    sent, answered, memory = defaultdict(list), defaultdict(list), []
-    messages, processes = templates(kind, bearings), family(stack)
-    lengths = [span_length(RATE, example.recording.rpm) for example in examples("faults9")]
-    yardsticks, spans_of = defaultdict(list), Counter()
+class Answers:
+    """How long each span waited, from its last message to its diagnosis."""
 
-    def note(client: object, data: object, message: MQTTMessage) -> None:
-        has_model = b'"windows":[{' in message.payload
-        answered[message.topic.split("/")[3]].append(time.perf_counter() if has_model else np.inf)
+    def __init__(self) -> None:
+        self._awaited: defaultdict[str, deque[float | None]] = defaultdict(deque)
+        self.waits_ms: list[float] = []
+        self.late = 0
+
+    def expect(self, point: str, since: float | None) -> None:
+        """None for a span that does not count."""
+        self._awaited[point].append(since)
+
+    def note(self, client: object, data: object, message: MQTTMessage) -> None:
+        awaited, has_model = self._awaited[message.topic.split("/")[3]], b'"windows":[{' in message.payload
+        if awaited and (since := awaited.popleft()) and has_model:
+            self.waits_ms.append(1000 * (time.perf_counter() - since))
+            self.late += self.waits_ms[-1] >= SLOWEST_P99_MS
+
+
+def stream(stack: Stack, kind: str, bearings: str, streams: int, seconds: float) -> Result:
+    """Spans count for ``seconds`` after the ramp. It ends early once too many are late for the p99 to be met."""
+    messages, processes, answers = templates(kind, bearings), family(stack), Answers()
+    lengths = [span_length(RATE, example.recording.rpm) for example in examples("faults9")]
+    yardsticks, spans_of, memory = defaultdict(list), Counter(), []
+    ramp, most_late = min(RAMP_SECONDS, seconds), 0.01 * streams * seconds * RATE / min(lengths)
 
     def cpu_seconds() -> float:
         return sum(sum(process.cpu_times()[:2]) for process in processes)
 
-    stack.client.message_callback_add(diagnosis_topic("+"), note)
+    sideline_the_cloud(stack)
+    stack.client.message_callback_add(diagnosis_topic("+"), answers.note)
     link, began, cpu_before = connect(stack.mqtt.port), time.perf_counter(), 0.0
     for turn in count():
         step, number = divmod(turn, streams)
-        if (due := turn * MESSAGE / RATE / streams) > RAMP_SECONDS + seconds:
+        if (due := turn * MESSAGE / RATE / streams) > ramp + seconds or answers.late > most_late:
             break
         if (early := began + due - time.perf_counter()) > 0:
-            time.sleep(early)
+            time.sleep(max(early, _LEAST_SLEEP))
         length = lengths[number % len(lengths)]
         per_span = length // MESSAGE
-        if (step := step - int(RAMP_SECONDS * RATE / MESSAGE * number / streams)) < 0:
+        if (step := step - int(ramp * RATE / MESSAGE * number / streams)) < 0:
             continue
+        if step % per_span == per_span - 1:
+            answers.expect(f"p{number}", began + due if due >= ramp else None)
+            spans_of[length] += due >= ramp
         head, tail = messages[number % len(messages)][step % LOOP]
         place = (step * MESSAGE).to_bytes(8, "little") if kind == "binary" else b"%d" % (step * MESSAGE)
         publish(link, samples_topic(f"p{number}"), head, place, tail)
-        if step % per_span == per_span - 1:
-            sent[f"p{number}"].append(began + due)
-            spans_of[length] += due >= RAMP_SECONDS
-        if due < RAMP_SECONDS:
+        if due < ramp:
             continue
         cpu_before = cpu_before or cpu_seconds()
-        if due - RAMP_SECONDS >= _MEMORY_SECONDS * len(memory):
+        if due - ramp >= _MEMORY_SECONDS * len(memory):
             memory.append(megabytes(processes))
         if not number:  # All through the run, since a shared host's speed wanders.
-            timed = lengths[turn // streams % len(lengths)]
+            timed = lengths[step % len(lengths)]
             yardsticks[timed].append(fft_seconds(timed))
-    cpu = cpu_seconds() - cpu_before
+    cpu, lasted = cpu_seconds() - cpu_before, due - ramp
     time.sleep(3)
     link.close()
-    ffts = sum(np.median(yardsticks[length]) * spans for length, spans in spans_of.items())
-    pairs = (pair for point in sent for pair in zip(sent[point], answered[point], strict=False))
-    waits = 1000 * np.array([answer - last for last, answer in pairs if last >= began + RAMP_SECONDS])
-    spans, waits = spans_of.total(), waits[np.isfinite(waits)]
+    ffts = sum(np.median(yardsticks[length] or fft_seconds(length)) * spans for length, spans in spans_of.items())
+    spans, waits = spans_of.total(), answers.waits_ms
     fifths = [part.max() for part in np.array_split(np.array(memory), min(len(memory), 5))]
-    median, p99 = np.quantile(waits, [0.5, 0.99]) if len(waits) else (np.inf, np.inf)
-    fft_ms = 1000 * np.median(yardsticks[min(lengths)])
-    return Result(spans, spans - len(waits), median, p99, cpu / seconds, cpu / ffts, fifths, fft_ms)
+    median, p99 = np.quantile(waits, [0.5, 0.99]) if waits else (np.inf, np.inf)
+    fft_ms = 1000 * np.median(yardsticks[min(lengths)] or fft_seconds(min(lengths)))
+    return Result(lasted, spans, spans - len(waits), median, p99, cpu / lasted, cpu / ffts, fifths, fft_ms)
