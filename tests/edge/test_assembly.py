@@ -1,6 +1,7 @@
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -113,3 +114,11 @@ def test_overload_sheds_the_greediest_points_oldest():
         taken.append((item[0], item[1].arrived))
         backlog.done(item[0], 0)
     assert (taken, counters) == ([("a", 0), ("b", 6), ("c", 8), ("b", 7)], {"shed_recordings": 5})
+
+
+def test_a_job_says_how_long_its_worker_has_waited_for_jobs_in_all(monkeypatch):
+    backlog, clock = Backlog(Counter(), 2**20, lambda *_: 0), iter([0, 2, 10, 10.5])
+    monkeypatch.setattr("brinell_edge.backlog.time", SimpleNamespace(monotonic=clock.__next__))
+    for point in "ab":
+        backlog.put(point, Job(piece(0).recording, True, 0))
+    assert [backlog.take(0)[1].idled for _ in "ab"] == [2, 2.5]

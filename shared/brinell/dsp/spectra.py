@@ -39,12 +39,12 @@ def power_spectrum(signal: np.ndarray, length: int, taper: float = 1.0) -> np.nd
     scale = np.float32(math.sqrt(2 / (len(starts) * length * _energy(length, taper))))
     for first in range(0, len(starts), 4):
         batch = starts[first : first + 4].tolist()
-        # With a zero on either side, what `packed_spectra` leaves in place reads as complex lines.
+        # With a zero on either side, what `packed_spectra` gives reads as complex lines.
         lines = np.zeros((len(batch) * channels, length // 2 + 1), np.complex64)
         segments = lines.view(np.float32)[:, 1 : length + 1]
         for number, start in enumerate(batch):
             np.multiply(signal[:, start : start + length], window, out=segments[number * channels :][:channels])
-        packed_spectra(segments)
+        segments[:] = packed_spectra(segments)  # No copy is made if SciPy has worked in place.
         add_power(power, lines, scale)
     return power
 
