@@ -14,7 +14,8 @@ from brinell.measure.speed import with_speed
 from brinell.messages import samples
 from brinell.messages.desired import PROTOCOL
 from brinell.messages.speed import with_profile
-from brinell.messages.uplink import Batch, Latest, Receipt, Waveform, seconds_to_silence
+from brinell.messages.uplink import Batch, Latest, Receipt, Waveform
+from brinell.monitor.silence import seconds_to_silence
 from brinell_cloud.plant import alarm_life, evidence, labels, points, protocol1, readings, recordings
 from brinell_cloud.plant.claims import claim
 from brinell_cloud.plant.reconcile import reconcile

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from brinell.diagnosis.schema import Diagnosis
 from brinell.findings import LEVELS, Level, highest
-from brinell.messages.uplink import seconds_to_silence
 from brinell.monitor.alarms import Alarm
+from brinell.monitor.silence import seconds_to_silence
 from brinell_edge.sparkplug.schema import DataType
 from brinell_edge.sparkplug.topics import safe_name
 from brinell_edge.sparkplug.writing import Value

@@ -20,8 +20,6 @@ MAX_BATCH = 5000
 MAX_PROBLEMS = 20
 MAX_EVIDENCE = 12
 _MAX_ALARMS_OF_A_POINT = 200
-# A point is silent once it has missed this many recordings, and at least this many seconds have passed.
-MISSED, LEAST_SILENCE = 3, 60
 
 Cause = Literal["routine", "baseline", "request", "alarm"]
 
@@ -84,10 +82,6 @@ class Latest(_Finite):
     """Seconds since it was made; a gateway's clock may be wrong."""
     every: float = Field(ge=0, lt=1e9)
     """The usual seconds between the point's recordings."""
-
-
-def seconds_to_silence(every: float) -> float:
-    return max(MISSED * every, LEAST_SILENCE)
 
 
 class RunningModel(BaseModel):

@@ -10,6 +10,7 @@ from brinell.machine.place import Place
 from brinell.monitor.alarms import Voice, Watch
 from brinell.monitor.conditions import Condition
 from brinell.monitor.life import PointLife
+from brinell.monitor.silence import seconds_to_silence
 from brinell.monitor.track import scale_of
 
 # Two points hear the same fault if its rates agree within this share, which allows for slip and a belt's creep.
@@ -18,8 +19,6 @@ SAME_RATE = 0.025
 STRONGER = 1.5
 # A voice's size is a mean over about so many recordings.
 _RECENT = 6
-# A point that has no alarm speaks for a fault until it has missed so many of its recordings, or this many seconds.
-_MISSED, _LEAST_SECONDS = 3, 60
 
 
 class Witness(NamedTuple):
@@ -49,7 +48,8 @@ def witnesses(
     for point, watch in ((point, watch) for point, life in lives.items() if point != own for watch in life.watches):
         is_alike = watch.condition.fault == condition.fault if condition.fault else watch.condition.is_damage
         if watch.voice and is_alike and _is_same_rate(voice, watch.voice):
-            patience = max(_MISSED * max(pause, watch.voice.pause), _LEAST_SECONDS)
+            # A point that has no alarm speaks for a fault until it is silent.
+            patience = seconds_to_silence(max(pause, watch.voice.pause))
             if watch.alarm or (abs(time - watch.seen_at) <= patience and not watch.lull):
                 yield Witness(point, watch, watch.voice)
 
